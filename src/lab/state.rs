@@ -1,0 +1,37 @@
+//! `state.json`: what `up` was asked for, and how far the lab has come.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{files::Stored, provider::Site};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct State {
+    /// Random, and new with each lab. It marks the hosts and objects that the lab made.
+    pub id: String,
+    pub stage: Stage,
+    pub site: Site,
+    /// A shipped exercise's name, or an absolute path.
+    pub exercise: String,
+    /// The `--set` values that `up` was given.
+    pub variables: BTreeMap<String, String>,
+    pub server: Option<String>,
+    /// The UID of `kube-system`, which tells this cluster from a later one at the same address.
+    pub cluster_uid: Option<String>,
+    /// Made by `run` or `matrix` without `--keep`, so the next of them may finish or replace it.
+    pub disposable: bool,
+}
+
+impl Stored for State {
+    const VERSION: u32 = 1;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stage {
+    Starting,
+    Ready,
+    Stopping,
+    Down,
+}

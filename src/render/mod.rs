@@ -1,0 +1,5 @@
+//! Views of the journal and of live objects. Nothing here does I/O.
+
+mod page;
+
+pub use page::{Page, Tone};

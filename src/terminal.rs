@@ -1,0 +1,88 @@
+//! The only way to stdout and stderr. Data goes to the first, progress and hints to the second.
+
+use std::io::{self, Write};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::{error::Failure, progress, render::Page, secrets, text};
+
+/// Makes text safe to show: no credential, no control character.
+pub fn clean(text: &str) -> String {
+    text::printable(&secrets::mask(text)).into_owned()
+}
+
+/// The columns to fill: the terminal's, within what reads well, or 80 in a pipe.
+pub fn width() -> usize {
+    console::Term::stdout().size_checked().map_or(80, |(_, columns)| usize::from(columns).clamp(40, 120))
+}
+
+/// The reader closed the pipe, which ends a command quietly.
+#[derive(Debug)]
+pub struct ClosedPipe;
+
+impl std::fmt::Display for ClosedPipe {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("standard output was closed")
+    }
+}
+
+impl std::error::Error for ClosedPipe {}
+
+pub fn print_page(page: &Page) -> Result<()> {
+    write_out(page.as_str())
+}
+
+pub fn print_text(text: &str) -> Result<()> {
+    write_out(&clean(text))
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    write_out(&json_text(value)?)
+}
+
+/// Pretty JSON with credentials masked, and with the control characters escaped that JSON allows raw.
+pub fn json_text(value: &impl Serialize) -> Result<String> {
+    let mut value = serde_json::to_value(value)?;
+    secrets::mask_strings(&mut value);
+    let mut json = String::new();
+    for c in serde_json::to_string_pretty(&value)?.chars() {
+        if c.is_control() && c != '\n' { json += &format!("\\u{:04x}", u32::from(c)) } else { json.push(c) }
+    }
+    Ok(json + "\n")
+}
+
+fn write_out(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match progress::suspend(|| stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(ClosedPipe.into()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+/// A line of progress or advice on stderr.
+pub fn note(message: impl AsRef<str>) {
+    write_err(&clean(message.as_ref()));
+}
+
+pub fn hint(message: impl AsRef<str>) {
+    labelled(console::style("hint:").cyan(), message.as_ref());
+}
+
+pub fn warn(message: impl AsRef<str>) {
+    labelled(console::style("warning:").yellow(), message.as_ref());
+}
+
+pub fn report(failure: &Failure) {
+    labelled(console::style("error:").red(), &failure.message);
+    failure.hints.iter().for_each(hint);
+}
+
+fn labelled(label: console::StyledObject<&str>, message: &str) {
+    write_err(&format!("{} {}", label.bold().for_stderr(), clean(message)));
+}
+
+fn write_err(line: &str) {
+    // With stderr gone there is nobody left to tell.
+    let _ = progress::suspend(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
+}

@@ -1,0 +1,171 @@
+//! Runs the real binary with a state folder of its own, and tears its labs down afterwards.
+
+// Each test binary uses its own share of this.
+#![allow(dead_code)]
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// Downloads are shared between tests and kept between runs.
+pub fn cache_dir() -> PathBuf {
+    std::env::var_os("LABCTL_CACHE_DIR")
+        .map_or_else(|| Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"), PathBuf::from)
+}
+
+pub struct Sandbox {
+    dir: TempDir,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self { dir: tempfile::tempdir().unwrap() }
+    }
+
+    /// A sandbox whose default lab is up on the `local` topology.
+    pub fn with_local_lab(arguments: &[&str]) -> Self {
+        let sandbox = Self::new();
+        sandbox.run(&[&["up"], arguments].concat()).success();
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.dir.path().join(name)
+    }
+
+    pub fn lab_dir(&self, lab: &str) -> PathBuf {
+        self.path("state/labs").join(lab)
+    }
+
+    /// Writes a file in the working folder, and returns its path.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path.to_str().unwrap().to_owned()
+    }
+
+    /// `program`, set up so that any labctl that it runs stays in the sandbox.
+    pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.dir.path())
+            .env("HOME", self.path("home"))
+            .env("LABCTL_STATE_DIR", self.path("state"))
+            .env("LABCTL_CACHE_DIR", cache_dir())
+            .env_remove("LABCTL_LAB")
+            .env_remove("KUBECONFIG")
+            .stdin(Stdio::null());
+        command
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.program(env!("CARGO_BIN_EXE_labctl"));
+        command.args(arguments);
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Ran {
+        Ran::of(&mut self.command(arguments))
+    }
+
+    pub fn kubeconfig(&self) -> String {
+        self.run(&["kubeconfig"]).success().stdout.trim().to_owned()
+    }
+
+    /// Runs a real kubectl against the default lab, as a learner would.
+    pub fn kubectl(&self, arguments: &[&str]) -> Ran {
+        let download = self.run(&["download", "-o", "json"]).success().json();
+        let kubectl = Path::new(download["releases"][0]["path"].as_str().unwrap()).join("kubectl");
+        Ran::of(self.program(kubectl).arg("--kubeconfig").arg(self.kubeconfig()).args(arguments))
+    }
+
+    /// Runs `kubectl VERB -f` on a manifest, which must be accepted.
+    pub fn kubectl_file(&self, verb: &[&str], manifest: &str) -> Ran {
+        let file = self.write("kubectl-input.yaml", manifest);
+        self.kubectl(&[verb, &["-f", &file]].concat()).success()
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        for lab in fs::read_dir(self.path("state/labs")).into_iter().flatten().flatten() {
+            let _ = self.command(&["teardown", "--lab"]).arg(lab.file_name()).output();
+        }
+    }
+}
+
+/// A finished command. Its assertions show both streams when they fail.
+pub struct Ran {
+    command: String,
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+        Self {
+            command: format!("{:?}", command.get_args().collect::<Vec<_>>()),
+            code: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+
+    #[track_caller]
+    pub fn success(self) -> Self {
+        self.exits(0)
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{self}");
+        self
+    }
+
+    /// Asserts that stdout has these words, however they are wrapped or aligned.
+    #[track_caller]
+    pub fn prints(self, words: &str) -> Self {
+        assert!(flowed(&self.stdout).contains(&flowed(words)), "stdout lacks {words:?}\n{self}");
+        self
+    }
+
+    /// Asserts that stderr has these words.
+    #[track_caller]
+    pub fn says(self, words: &str) -> Self {
+        assert!(flowed(&self.stderr).contains(&flowed(words)), "stderr lacks {words:?}\n{self}");
+        self
+    }
+
+    /// Asserts that neither stream has these words.
+    #[track_caller]
+    pub fn omits(self, words: &str) -> Self {
+        let both = flowed(&format!("{} {}", self.stdout, self.stderr));
+        assert!(!both.contains(&flowed(words)), "the output has {words:?}\n{self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("stdout is not JSON: {error}\n{self}"))
+    }
+}
+
+impl std::fmt::Display for Ran {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { command, code, stdout, stderr } = self;
+        write!(f, "{command} exited with {code:?}\n--- stdout\n{stdout}--- stderr\n{stderr}")
+    }
+}
+
+fn flowed(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
