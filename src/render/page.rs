@@ -1,9 +1,12 @@
 //! Text laid out for a terminal. Whatever goes in is cleaned, so a page is safe to print.
 
-use comfy_table::{ContentArrangement, Table, presets};
+use comfy_table::{Table, presets};
 use console::Style;
 
 use crate::terminal::{self, clean};
+
+const GUTTER: usize = 2;
+const NARROWEST_WRAP: usize = 16;
 
 /// Emphasis. It only ever repeats what the words say, so nothing is lost without colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,12 +68,7 @@ impl Page {
     pub fn wrapped(&mut self, tone: Tone, lead: &str, text: &str) {
         let lead = clean(lead);
         let hang = " ".repeat(console::measure_text_width(&lead));
-        let options = textwrap::Options::new(self.width)
-            .initial_indent(&lead)
-            .subsequent_indent(&hang)
-            .break_words(false)
-            .word_separator(textwrap::WordSeparator::AsciiSpace)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let options = between_words(self.width).initial_indent(&lead).subsequent_indent(&hang);
         for line in textwrap::wrap(clean(text).trim_end(), options) {
             self.push_line(tone, &line);
         }
@@ -83,27 +81,31 @@ impl Page {
         }
     }
 
-    /// A borderless table. Only the last column wraps, so names stay whole.
+    /// A borderless table. Only the last column wraps, and only between words, so names stay whole.
+    /// If the other columns leave it no room, each row stays on one long line.
     pub fn table<R>(&mut self, header: &[&str], rows: impl IntoIterator<Item = R>)
     where
         R: IntoIterator<Item: AsRef<str>>,
     {
         let mut table = Table::new();
         table.load_style(presets::NOTHING);
-        table.set_content_arrangement(ContentArrangement::Dynamic);
-        table.set_width(u16::try_from(self.width + 2).unwrap_or(u16::MAX));
         table.set_header(header.iter().map(|cell| clean(cell)));
-        for row in rows {
-            table.add_row(row.into_iter().map(|cell| clean(cell.as_ref())));
-        }
+        let mut rows: Vec<Vec<String>> =
+            rows.into_iter().map(|row| row.into_iter().map(|cell| clean(cell.as_ref())).collect()).collect();
         let last = header.len().saturating_sub(1);
-        for (index, column) in table.column_iter_mut().enumerate() {
-            column.set_padding((0, 2));
-            column.set_constraint(if index == last {
-                comfy_table::ColumnConstraint::LowerBoundary(comfy_table::Width::Fixed(16))
-            } else {
-                comfy_table::ColumnConstraint::ContentWidth
-            });
+        let widest = |column: usize| {
+            let cells = rows.iter().filter_map(|row| row.get(column)).flat_map(|cell| cell.lines());
+            cells.chain([header[column]]).map(textwrap::core::display_width).max().unwrap_or(0)
+        };
+        let room = self.width.saturating_sub((0..last).map(|column| widest(column) + GUTTER).sum());
+        if room >= NARROWEST_WRAP {
+            for cell in rows.iter_mut().filter_map(|row| row.get_mut(last)) {
+                *cell = textwrap::fill(cell, between_words(room));
+            }
+        }
+        table.add_rows(rows);
+        for column in table.column_iter_mut() {
+            column.set_padding((0, GUTTER as u16));
         }
         for (index, line) in table.lines().enumerate() {
             self.push_line(if index == 0 { Tone::Strong } else { Tone::Plain }, &line);
@@ -112,5 +114,40 @@ impl Page {
 
     fn push_line(&mut self, tone: Tone, line: &str) {
         self.text += &format!("{}\n", tone.style().apply_to(line.trim_end()));
+    }
+}
+
+fn between_words(width: usize) -> textwrap::Options<'static> {
+    textwrap::Options::new(width)
+        .break_words(false)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn table(name: &str, text: &str) -> String {
+        let mut page = Page::with_width(24);
+        page.table(&["NAME", "WHY"], [[name, text]]);
+        page.text
+    }
+
+    #[test]
+    fn the_last_column_wraps_between_words() {
+        assert_eq!(
+            table("a", "see pd.csi.storage.gke.io now"),
+            "NAME  WHY\na     see\n      pd.csi.storage.gke.io\n      now\n"
+        );
+    }
+
+    #[test]
+    fn a_row_with_no_room_stays_on_one_line() {
+        assert_eq!(
+            table("a-very-long-name", "waits for a consumer"),
+            "NAME              WHY\na-very-long-name  waits for a consumer\n"
+        );
     }
 }
