@@ -1,4 +1,5 @@
 #![allow(dead_code, unused_imports)]
+mod claims;
 mod cluster;
 mod error;
 mod files;

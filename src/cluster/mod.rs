@@ -1,6 +1,7 @@
 //! The API client. It hides nothing: no retries, and every exchange can be captured.
 
 mod exchange;
+mod storage;
 mod watch;
 
 use std::{

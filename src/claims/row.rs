@@ -1,0 +1,130 @@
+//! What labctl says about one claim. Rows are printed as JSON and stored in the journal.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    cause::{Cause, Reason},
+    index::Index,
+    objects::{Claim, Condition},
+    origin::{Evidence, Origin},
+};
+
+/// The status that kubectl shows: a deleted claim is `Terminating`, whatever its phase was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    Pending,
+    Bound,
+    Lost,
+    Terminating,
+    #[serde(other)]
+    Unknown,
+}
+
+impl Phase {
+    pub(super) fn of(claim: &Claim) -> Self {
+        match claim.status.phase.as_str() {
+            _ if claim.metadata.is_deleted() => Self::Terminating,
+            "Pending" => Self::Pending,
+            "Bound" => Self::Bound,
+            "Lost" => Self::Lost,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Row {
+    pub namespace: String,
+    pub name: String,
+    /// `None` for a claim that is not made yet.
+    pub phase: Option<Phase>,
+    /// The effective class.
+    pub class: Option<String>,
+    /// `spec.storageClassName`, which may be absent or empty.
+    pub field: Option<String>,
+    pub origin: Origin,
+    /// The claim arrived with no class, and the volume controller gave it the default.
+    pub retroactive: bool,
+    pub reason: Option<Reason>,
+    pub why: Option<String>,
+    pub volume: Option<String>,
+    pub annotation: Option<String>,
+    pub alpha_annotation: Option<String>,
+    /// The pods that use the claim, if pods are known.
+    pub pods: Option<Vec<String>>,
+    /// Such as `StatefulSet/web`.
+    pub owner: Option<String>,
+    pub attributes_class: Option<String>,
+    #[serde(default)]
+    pub conditions: Vec<Condition>,
+    /// The step that will make the claim.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<usize>,
+}
+
+impl Row {
+    pub(super) fn of<'a>(claim: &'a Claim, index: &Index<'a>) -> Self {
+        let Claim { metadata, spec, status } = claim;
+        let evidence = Evidence::of(claim, &index.controllers);
+        let cause = Cause::of(claim, index);
+        let owners = &metadata.owner_references;
+        let owner = owners.iter().find(|owner| owner.controller).or(owners.first());
+        Self {
+            namespace: metadata.namespace.clone(),
+            name: metadata.name.clone(),
+            phase: Some(Phase::of(claim)),
+            class: claim.class().map(str::to_owned),
+            field: spec.storage_class_name.clone(),
+            origin: evidence.origin(),
+            retroactive: matches!(evidence, Evidence::DefaultedBy(_)),
+            reason: cause.as_ref().map(Cause::reason),
+            why: cause.map(|cause| cause.summary(claim)),
+            volume: Some(spec.volume_name.clone()).filter(|name| !name.is_empty()),
+            annotation: metadata.annotations.beta_class.clone(),
+            alpha_annotation: metadata.annotations.alpha_class.clone(),
+            pods: index
+                .users(claim)
+                .map(|all| all.iter().map(|user| user.pod.metadata.name.clone()).collect()),
+            owner: owner.map(|owner| format!("{}/{}", owner.kind, owner.name)),
+            attributes_class: claim.shape().attributes_class.map(str::to_owned),
+            conditions: status.conditions.clone(),
+            step: None,
+        }
+    }
+
+    /// The row of a claim that does not exist until `step` has run.
+    pub fn not_made(namespace: &str, name: &str, step: usize) -> Self {
+        Self {
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+            phase: None,
+            class: None,
+            field: None,
+            origin: Origin::Unknown,
+            retroactive: false,
+            reason: Some(Reason::NotMade),
+            why: Some(format!("step {step} makes it")),
+            volume: None,
+            annotation: None,
+            alpha_annotation: None,
+            pods: None,
+            owner: None,
+            attributes_class: None,
+            conditions: Vec::new(),
+            step: Some(step),
+        }
+    }
+
+    /// Whether the field says one thing and the annotation, which wins, another.
+    pub fn is_overruled(&self) -> bool {
+        self.annotation.is_some() && self.field.is_some() && self.annotation != self.field
+    }
+}
