@@ -14,6 +14,7 @@ mod secrets;
 mod terminal;
 mod text;
 mod topology;
+mod web;
 
 fn main() {}
 

@@ -1,0 +1,48 @@
+//! The loopback ports of a lab.
+
+use std::net::{Ipv4Addr, TcpListener};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::component::Component;
+use crate::files::Stored;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ports {
+    pub etcd: u16,
+    pub api: u16,
+}
+
+impl Stored for Ports {
+    const VERSION: u32 = 1;
+}
+
+impl Ports {
+    /// Ports for the servers about to start. An old one is kept if it is free, so that copies of the
+    /// kubeconfig go on working. Somebody else may still take one before its server does.
+    pub fn choose(old: Option<Self>, starting: &[Component]) -> Result<Self> {
+        let mut ports = old.unwrap_or_default();
+        let mut reserved = Vec::new();
+        for (component, port) in [(Component::Etcd, &mut ports.etcd), (Component::ApiServer, &mut ports.api)]
+        {
+            if starting.contains(&component) {
+                let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+                let listener = bind(*port).or_else(|_| bind(0)).context("cannot listen on 127.0.0.1")?;
+                *port = listener.local_addr()?.port();
+                reserved.push(listener);
+            }
+        }
+        Ok(ports)
+    }
+}
+
+pub fn url(port: u16) -> String {
+    format!("https://127.0.0.1:{port}")
+}
+
+/// Succeeds if something listens on the port.
+pub async fn knock(port: u16) -> Result<()> {
+    tokio::net::TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await?;
+    Ok(())
+}

@@ -1,0 +1,111 @@
+//! Starting what is missing, each process as soon as it has something to talk to.
+
+use anyhow::{Result, ensure};
+
+use super::{
+    ControlPlane,
+    component::Component::{self, ApiServer, ControllerManager, Etcd, Scheduler},
+    flags::{self, Settings},
+    keys::{Holder, Keys},
+    nodes,
+    ports::{self, Ports},
+    probe,
+    programs::Programs,
+    vigil::Vigil,
+};
+use crate::{
+    cluster::{Cluster, Request},
+    files::{self, Stored},
+    progress::Line,
+    release::Release,
+};
+
+/// How often to try when somebody else takes a port between its choice and its server's start.
+const PORT_TRIES: usize = 5;
+
+pub struct Start<'a> {
+    pub plane: &'a ControlPlane,
+    pub programs: Programs,
+    pub release: Release,
+    pub line: Line,
+}
+
+impl Start<'_> {
+    /// A failure stops what was started for it, and keeps the data.
+    pub async fn run(&self) -> Result<()> {
+        let mut tries = 1;
+        loop {
+            let starting = self.plane.to_start()?;
+            let Err(error) = self.attempt(&starting).await else { return Ok(()) };
+            self.plane.stop(&starting).await?;
+            if tries == PORT_TRIES || !error.to_string().contains("address already in use") {
+                return Err(error);
+            }
+            self.line.say("another program took a port; trying again");
+            tries += 1;
+        }
+    }
+
+    async fn attempt(&self, starting: &[Component]) -> Result<()> {
+        let ControlPlane { workspace, topology, .. } = self.plane;
+        if !starting.is_empty() {
+            self.line.say(format!("starting {}", Component::list(starting)));
+        }
+        self.plane.stop(starting).await?;
+        let ports = self.prepare(starting)?;
+        let settings =
+            Settings { topology, release: self.release, ports, private_dir: &workspace.private_dir };
+        let vigil = Vigil::new(workspace, &self.line);
+        let launch = |component| {
+            let process = self.plane.process(component);
+            let start = || process.start(&self.programs.path(component), &settings.arguments(component));
+            let child = starting.contains(&component).then(start).transpose()?;
+            vigil.watch(process, child);
+            anyhow::Ok(())
+        };
+
+        // A client that finds a port closed backs off for a second. One that finds it open is kept waiting.
+        for (server, port) in [(Etcd, ports.etcd), (ApiServer, ports.api)] {
+            launch(server)?;
+            vigil.retry(server, "listen", async || ports::knock(port).await).await?;
+        }
+        launch(Scheduler)?;
+
+        let cluster = Cluster::from_kubeconfig(Some(&workspace.kubeconfig()), None).await?;
+        vigil.retry(ApiServer, "be ready", async || ready(&cluster).await).await?;
+        // Started any sooner, it would find the server unhealthy and sleep for a second.
+        launch(ControllerManager)?;
+        vigil.wait(ApiServer, "store the nodes", nodes::register(&cluster, &topology.nodes)).await?;
+        probe::run(&cluster, &vigil).await
+    }
+
+    /// Writes what the processes will read.
+    fn prepare(&self, starting: &[Component]) -> Result<Ports> {
+        let workspace = &self.plane.workspace;
+        files::create_private_dir(&workspace.private_dir)?;
+        files::create_private_dir(&workspace.logs_dir)?;
+        let keys = Keys::of(&workspace.private_dir);
+        if !keys.exist() {
+            keys.create()?;
+        }
+        let ports_file = self.plane.ports_file();
+        let ports = Ports::choose(Ports::load(&ports_file)?, starting)?;
+        ports.store(&ports_file)?;
+        let context = format!("labctl-{}", workspace.lab.name);
+        for (holder, path) in [
+            (Holder::Admin, workspace.kubeconfig()),
+            (Holder::ControllerManager, flags::kubeconfig_of(ControllerManager, &workspace.private_dir)),
+            (Holder::Scheduler, flags::kubeconfig_of(Scheduler, &workspace.private_dir)),
+        ] {
+            files::write_private(&path, keys.kubeconfig(holder, &context, &ports::url(ports.api))?)?;
+        }
+        Ok(ports)
+    }
+}
+
+async fn ready(cluster: &Cluster) -> Result<()> {
+    let answer = cluster.send(Request::get("/readyz")).await?;
+    let failing: Vec<&str> = answer.body.lines().filter_map(|check| check.strip_prefix("[-]")).collect();
+    ensure!(answer.succeeded(), "/readyz answered {} {}", answer.status_line(), failing.join("; "));
+    Ok(())
+}
