@@ -1,7 +1,7 @@
 //! A lab's certificates and kubeconfigs.
 //!
 //! etcd has an authority of its own, so that no client of the API can go round it. Neither authority's key
-//! is kept. All keys are ECDSA, which takes no time to make.
+//! is kept.
 
 use std::{
     fs,
@@ -13,7 +13,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType,
     ExtendedKeyUsagePurpose::{self, ClientAuth, ServerAuth},
-    IsCa, KeyPair, KeyUsagePurpose, PublicKeyData,
+    IsCa, KeyPair, KeyUsagePurpose, PKCS_ECDSA_P256_SHA256,
 };
 use serde_json::json;
 
@@ -113,7 +113,7 @@ impl Keys {
             &draft.cluster_authority(),
             &[ApiServer, Admin, ControllerManager, Scheduler],
         )?;
-        let signer = KeyPair::generate()?;
+        let signer = new_key()?;
         files::write_private(&draft.token_signing_key(), signer.serialize_pem())?;
         files::write_private(&draft.token_public_key(), signer.public_key_pem())?;
         fs::rename(&draft.dir, &self.dir).with_context(|| format!("cannot create {}", self.dir.display()))
@@ -124,7 +124,7 @@ impl Keys {
         params.distinguished_name = named(authority_name);
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
-        let authority = CertifiedIssuer::self_signed(params, KeyPair::generate()?)?;
+        let authority = CertifiedIssuer::self_signed(params, new_key()?)?;
         files::write_private(authority_file, authority.pem())?;
         for &holder in holders {
             let mut params = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()])?;
@@ -132,7 +132,7 @@ impl Keys {
             params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
             params.extended_key_usages = holder.purposes();
             params.use_authority_key_identifier_extension = true;
-            let key = KeyPair::generate()?;
+            let key = new_key()?;
             files::write_private(&self.certificate(holder), params.signed_by(&key, &authority)?.pem())?;
             files::write_private(&self.key(holder), key.serialize_pem())?;
         }
@@ -160,6 +160,12 @@ impl Keys {
             }}],
         }))?)
     }
+}
+
+/// The API server opens some sixty connections to etcd as it starts. On rcgen's default curve, P-384, their
+/// handshakes take seconds.
+fn new_key() -> Result<KeyPair> {
+    Ok(KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?)
 }
 
 fn named(common_name: &str) -> DistinguishedName {
