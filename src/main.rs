@@ -2,6 +2,7 @@
 mod claims;
 mod cluster;
 mod error;
+mod exercise;
 mod files;
 mod input;
 mod lab;

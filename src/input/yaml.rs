@@ -21,8 +21,19 @@ fn options() -> Options {
 impl Source {
     /// Every YAML document that is not empty.
     pub fn documents<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
-        Ok(serde_saphyr::from_multiple_with_options(&self.text, options())
-            .map_err(|error| self.explain(&error))?)
+        self.parse(options())
+    }
+
+    /// The same with repeated keys allowed, for text that somebody else is to judge.
+    pub fn lenient_documents(&self) -> Result<Vec<serde_json::Value>> {
+        let mut options = options();
+        options.duplicate_keys = serde_saphyr::DuplicateKeyPolicy::LastWins;
+        self.parse(options)
+    }
+
+    fn parse<T: DeserializeOwned>(&self, options: Options) -> Result<Vec<T>> {
+        let documents = serde_saphyr::from_multiple_with_options(&self.text, options);
+        Ok(documents.map_err(|error| self.explain(&error))?)
     }
 
     /// The file's one document, in a format whose `version` key is at most `known`.
