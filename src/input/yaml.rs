@@ -36,6 +36,18 @@ impl Source {
         Ok(documents.map_err(|error| self.explain(&error))?)
     }
 
+    /// Like [`Self::documents`], for a program's output, where the file's size is the only limit on values.
+    pub fn large_documents<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
+        let mut options = options();
+        if let Some(budget) = &mut options.budget {
+            (budget.max_events, budget.max_nodes, budget.max_documents) =
+                (usize::MAX, usize::MAX, usize::MAX);
+            budget.max_total_scalar_bytes += self.text.len();
+        }
+        Ok(serde_saphyr::from_multiple_with_options(&self.text, options)
+            .map_err(|error| self.explain(&error))?)
+    }
+
     /// The file's one document, in a format whose `version` key is at most `known`.
     pub fn versioned<T: DeserializeOwned>(&self, known: u32) -> Result<T> {
         #[derive(Deserialize)]
@@ -87,7 +99,7 @@ impl Source {
             }
             Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => {
                 self.error(line, "the file nests too deeply or expands to too much").hint(format!(
-                    "the limits are {MAX_DEPTH} levels, 250000 values, and {MAX_ALIAS_EXPANSION} values through aliases"
+                    "the limits are {MAX_DEPTH} levels, {MAX_ALIAS_EXPANSION} values through aliases, and outside a dump 250000 values"
                 ))
             }
             _ => {
