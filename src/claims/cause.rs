@@ -12,6 +12,9 @@ use super::{
     some_of,
 };
 
+/// How the names of the provisioners built into Kubernetes begin.
+const IN_TREE: &str = "kubernetes.io/";
+
 /// A cause's stable name, for scripts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -41,6 +44,12 @@ pub struct Provisioner<'a> {
     pub migrated_from: Option<&'a str>,
     /// Whether a CSIDriver has this name, if that is known.
     pub registered: Option<bool>,
+}
+
+impl Provisioner<'_> {
+    pub fn is_in_tree(&self) -> bool {
+        self.name.starts_with(IN_TREE)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -76,6 +85,16 @@ impl<'a> Cause<'a> {
             Phase::Pending => pending_on_named_volume(claim, index),
         };
         Some(decided.unwrap_or_else(Self::Needs))
+    }
+
+    pub fn awaits_scheduling(&self) -> bool {
+        matches!(
+            self,
+            Self::WaitingForConsumer
+                | Self::WaitingForScheduler(_)
+                | Self::SchedulerBypassed(_)
+                | Self::ConsumerUnschedulable(_)
+        )
     }
 
     pub fn reason(&self) -> Reason {
@@ -220,7 +239,7 @@ fn provisioner<'a>(claim: &'a Claim, class: Option<&'a Class>, index: &Index) ->
     let asked = marks.provisioner.as_deref().or(marks.beta_provisioner.as_deref());
     let of_class = class.map(|class| class.provisioner.as_str());
     let name = marks.migrated_to.as_deref().or(asked).or(of_class)?;
-    let in_tree = [asked, of_class].into_iter().flatten().find(|name| name.starts_with("kubernetes.io/"));
+    let in_tree = [asked, of_class].into_iter().flatten().find(|name| name.starts_with(IN_TREE));
     Some(Cause::WaitingForProvisioner(Provisioner {
         name,
         migrated_from: in_tree.filter(|in_tree| *in_tree != name),

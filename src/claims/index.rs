@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{
     matching::Stock,
     objects::{Claim, Class, Key, Pod, Volume},
-    origin::Controllers,
+    origin::{Controllers, Evidence},
     snapshot::Snapshot,
 };
 
@@ -13,13 +13,14 @@ use super::{
 #[derive(Clone, Copy, Debug)]
 pub struct User<'a> {
     pub pod: &'a Pod,
-    pub ephemeral: bool,
+    /// The template, if the claim is one of the pod's ephemeral volumes.
+    pub ephemeral: Option<&'a Claim>,
 }
 
 /// Each `None` is a kind that is not known.
 pub struct Index<'a> {
-    pub controllers: Controllers<'a>,
-    pub default_classes: Vec<&'a str>,
+    controllers: Controllers<'a>,
+    pub default_classes: Vec<String>,
     pub classes: Option<HashMap<&'a str, &'a Class>>,
     pub volumes: Option<HashMap<&'a str, &'a Volume>>,
     pub stock: Option<Stock<'a>>,
@@ -42,6 +43,17 @@ impl<'a> Index<'a> {
         }
     }
 
+    pub fn evidence(&self, claim: &'a Claim) -> Evidence<'a> {
+        let template = || self.users(claim)?.iter().find_map(|user| user.ephemeral);
+        match Evidence::of(claim, &self.controllers) {
+            // One manager both made and defaulted the claim, which only the template can show.
+            Evidence::TemplatedBy(manager) if template().is_some_and(Claim::omits_class) => {
+                Evidence::DefaultedBy(manager)
+            }
+            evidence => evidence,
+        }
+    }
+
     pub fn users(&self, claim: &'a Claim) -> Option<&[User<'a>]> {
         Some(self.users.as_ref()?.get(&claim.metadata.key()).map_or(&[], Vec::as_slice))
     }
@@ -54,7 +66,9 @@ fn users_by_claim<'a>(claims: &'a [Claim], pods: &'a [Pod]) -> HashMap<Key<'a>, 
         for mount in pod.mounts() {
             let Some(&claim) = claims.get(&(&*pod.metadata.namespace, &*mount.claim)) else { continue };
             // An ephemeral volume never adopts a claim that merely has the right name.
-            if mount.ephemeral && !claim.metadata.owner_references.iter().any(|to| to.is_to(&pod.metadata)) {
+            if mount.ephemeral.is_some()
+                && !claim.metadata.owner_references.iter().any(|to| to.is_to(&pod.metadata))
+            {
                 continue;
             }
             let users = users.entry(claim.metadata.key()).or_default();

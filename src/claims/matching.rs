@@ -65,7 +65,7 @@ impl<'a> Candidate<'a> {
     }
 
     /// The nearest has the fewest obstacles, then is available, then is closest in size.
-    fn distance(&self, claim: &Claim) -> (usize, bool, u128) {
+    pub fn distance(&self, claim: &Claim) -> (usize, bool, u128) {
         let size = self.volume.spec.capacity.bytes().abs_diff(claim.spec.resources.requests.bytes());
         (self.obstacles.len(), !self.is_available(), size)
     }

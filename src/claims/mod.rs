@@ -1,6 +1,9 @@
 //! Where a claim's class came from and why the claim is not bound, as pure functions of objects.
 
+mod advice;
 mod cause;
+mod dump;
+mod explanation;
 mod index;
 mod matching;
 mod objects;
@@ -10,12 +13,16 @@ mod quantity;
 mod row;
 mod selector;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 
 pub use self::{
     cause::Reason,
-    objects::{ALPHA_ANNOTATION, BETA_ANNOTATION, Condition, Event, Pod},
+    dump::{DUMP_COMMAND, MAX_DUMP_BYTES},
+    explanation::{Consumer, Explanation},
+    objects::{ALPHA_ANNOTATION, BETA_ANNOTATION, Condition, Pod},
     origin::Origin,
-    overview::{ClassRow, Overview, VolumeRow},
+    overview::Overview,
     row::{Phase, Row},
     snapshot::{Gap, Kind, Listing, Snapshot},
 };

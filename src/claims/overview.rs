@@ -47,7 +47,7 @@ impl Snapshot {
             classes: self.classes.iter().map(class_row).collect(),
             volumes: self.volumes.iter().map(volume_row).collect(),
             claims: self.rows(),
-            default_classes: self.default_classes().into_iter().map(str::to_owned).collect(),
+            default_classes: self.default_classes(),
             unknown: self.gaps(),
         }
     }

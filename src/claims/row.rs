@@ -73,7 +73,7 @@ pub struct Row {
 impl Row {
     pub(super) fn of<'a>(claim: &'a Claim, index: &Index<'a>) -> Self {
         let Claim { metadata, spec, status } = claim;
-        let evidence = Evidence::of(claim, &index.controllers);
+        let evidence = index.evidence(claim);
         let cause = Cause::of(claim, index);
         let owners = &metadata.owner_references;
         let owner = owners.iter().find(|owner| owner.controller).or(owners.first());

@@ -105,9 +105,9 @@ impl Snapshot {
     }
 
     /// The classes marked as the default. The first is the one that Kubernetes picks.
-    pub(super) fn default_classes(&self) -> Vec<&str> {
+    pub fn default_classes(&self) -> Vec<String> {
         let mut marked: Vec<_> = self.classes.iter().filter(|class| class.is_default()).collect();
         marked.sort_by_key(|class| (Reverse(class.metadata.creation_timestamp), &class.metadata.name));
-        marked.iter().map(|class| class.metadata.name.as_str()).collect()
+        marked.iter().map(|class| class.metadata.name.clone()).collect()
     }
 }

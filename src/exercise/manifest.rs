@@ -62,7 +62,9 @@ impl Manifest {
             (text, content)
         } else {
             let stand_ins = regex::Regex::new(r"labctl-value-\d+-")?;
-            let put_back = |found: &regex::Captures| held_back.get(&found[0]).map_or(&found[0], String::as_str).to_owned();
+            let put_back = |found: &regex::Captures| {
+                held_back.get(&found[0]).map_or(&found[0], String::as_str).to_owned()
+            };
             let content = map_strings(&content, &|text| stand_ins.replace_all(text, put_back).into_owned());
             (content.to_string(), content)
         };
@@ -89,9 +91,14 @@ impl Manifest {
 fn split(text: &str) -> Vec<(usize, String)> {
     let mut documents = vec![(1, String::new())];
     for (line, number) in text.split_inclusive('\n').zip(1..) {
-        match (line.strip_prefix("---").filter(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace)), documents.last_mut()) {
+        match (
+            line.strip_prefix("---").filter(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace)),
+            documents.last_mut(),
+        ) {
             (None, Some((_, document))) => document.push_str(line),
-            (Some(rest), _) if !rest.trim().is_empty() => documents.push((number, rest.trim_start().to_owned())),
+            (Some(rest), _) if !rest.trim().is_empty() => {
+                documents.push((number, rest.trim_start().to_owned()))
+            }
             _ => documents.push((number + 1, String::new())),
         }
     }

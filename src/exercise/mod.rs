@@ -61,7 +61,8 @@ pub fn load(reference: &str) -> Result<Exercise> {
 impl Exercise {
     /// The declared variables with `--set` values on top. A name that the exercise lacks is refused.
     pub fn values(&self, set: &BTreeMap<String, String>) -> Result<Values, Failure> {
-        let known = || self.variables.keys().map(String::as_str).chain(NodeVariable::ALL.map(NodeVariable::name));
+        let known =
+            || self.variables.keys().map(String::as_str).chain(NodeVariable::ALL.map(NodeVariable::name));
         if let Some(unknown) = set.keys().find(|name| !known().any(|known| known == *name)) {
             let failure = Failure::usage(format!("`--set {unknown}=…` names no variable of {}", self.name));
             return Err(failure.hint(suggest(unknown, known())));
@@ -79,7 +80,8 @@ impl Exercise {
                     let sent = documents.filter(|document| document.kind == "PersistentVolumeClaim");
                     named.extend(sent.map(|claim| (claim.namespace, claim.name)));
                 }
-                let made = action.makes.iter().filter(|object| object.is_claim()).map(|claim| claim.fill(values));
+                let made =
+                    action.makes.iter().filter(|object| object.is_claim()).map(|claim| claim.fill(values));
                 named.extend(made.filter_map(|claim| Some((claim.namespace, claim.name?))));
                 for (namespace, name) in named {
                     let namespace = namespace.unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());

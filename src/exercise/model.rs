@@ -78,16 +78,43 @@ pub struct Action {
 
 #[derive(Debug)]
 pub enum Verb {
-    Send { how: Sending, manifest: Manifest },
+    Send {
+        how: Sending,
+        manifest: Manifest,
+    },
     /// Server-side dry-run creates, repeated until the answer passes the test.
-    DryRun { manifest: Manifest, until: Test, patience: Duration },
-    Patch { object: ObjectName, patch: Value },
-    Delete { object: ObjectName, patience: Duration },
-    Get { object: ObjectName },
-    Discover { group: String },
-    Wait { object: ObjectName, until: Until, patience: Duration },
-    Fetch { url: Template },
-    Shell { on: Role, script: Template, patience: Duration },
+    DryRun {
+        manifest: Manifest,
+        until: Test,
+        patience: Duration,
+    },
+    Patch {
+        object: ObjectName,
+        patch: Value,
+    },
+    Delete {
+        object: ObjectName,
+        patience: Duration,
+    },
+    Get {
+        object: ObjectName,
+    },
+    Discover {
+        group: String,
+    },
+    Wait {
+        object: ObjectName,
+        until: Until,
+        patience: Duration,
+    },
+    Fetch {
+        url: Template,
+    },
+    Shell {
+        on: Role,
+        script: Template,
+        patience: Duration,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -15,8 +15,10 @@ pub struct ObjectName {
 
 impl ObjectName {
     pub fn parse(text: &str, namespace: Option<&str>) -> Option<Self> {
-        let (resource, name) = text.split_once('/').map_or((text, None), |(resource, name)| (resource, Some(name)));
-        let plain = !resource.is_empty() && resource.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c));
+        let (resource, name) =
+            text.split_once('/').map_or((text, None), |(resource, name)| (resource, Some(name)));
+        let plain =
+            !resource.is_empty() && resource.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c));
         (plain && name.is_none_or(|name| !name.is_empty() && !name.contains('/'))).then(|| Self {
             resource: resource.to_ascii_lowercase(),
             name: name.map(str::to_owned),

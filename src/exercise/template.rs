@@ -22,7 +22,8 @@ pub enum NodeVariable {
 }
 
 impl NodeVariable {
-    pub const ALL: [Self; 4] = [Self::ControlPlane, Self::ControlPlaneHostname, Self::Worker, Self::WorkerHostname];
+    pub const ALL: [Self; 4] =
+        [Self::ControlPlane, Self::ControlPlaneHostname, Self::Worker, Self::WorkerHostname];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -40,7 +41,10 @@ pub struct Template(pub String);
 impl Template {
     /// Each variable's name, with its byte offset.
     pub fn variables(&self) -> impl Iterator<Item = (usize, &str)> {
-        VARIABLE.captures_iter(&self.0).filter_map(|found| found.get(1)).map(|name| (name.start(), name.as_str()))
+        VARIABLE
+            .captures_iter(&self.0)
+            .filter_map(|found| found.get(1))
+            .map(|name| (name.start(), name.as_str()))
     }
 
     /// Fills in the values as they are. A variable without a value stays.
@@ -87,7 +91,9 @@ pub(super) fn map_strings(value: &Value, map: &impl Fn(&str) -> String) -> Value
     match value {
         Value::String(text) => map(text).into(),
         Value::Array(items) => items.iter().map(|item| map_strings(item, map)).collect(),
-        Value::Object(fields) => fields.iter().map(|(key, field)| (map(key), map_strings(field, map))).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, field)| (map(key), map_strings(field, map))).collect()
+        }
         other => other.clone(),
     }
 }

@@ -1,7 +1,7 @@
 //! The tables of classes, volumes and claims, and what is worth pointing out in them.
 
 use super::{Page, Tone};
-use crate::claims::{ALPHA_ANNOTATION, BETA_ANNOTATION, Kind, Origin, Overview, Phase, Row, some_of};
+use crate::claims::{ALPHA_ANNOTATION, BETA_ANNOTATION, Gap, Kind, Origin, Overview, Phase, Row, some_of};
 
 /// A table as plain data, for any output format.
 pub struct Table {
@@ -143,8 +143,14 @@ pub fn span_namespaces(claims: &[Row]) -> bool {
 pub fn notes(overview: &Overview) -> Vec<String> {
     let mut notes = claim_notes(&overview.claims);
     notes.extend(several_defaults(&overview.default_classes));
-    notes.extend(overview.unknown.iter().map(|gap| format!("The {} are unknown: {}.", gap.kind, gap.why)));
+    // No table draws on events or drivers.
+    let gaps = overview.unknown.iter().filter(|gap| !matches!(gap.kind, Kind::Events | Kind::CsiDrivers));
+    notes.extend(gaps.map(gap_note));
     notes
+}
+
+pub(super) fn gap_note(gap: &Gap) -> String {
+    format!("The {} are unknown: {}.", gap.kind, gap.why)
 }
 
 pub(super) fn several_defaults(defaults: &[String]) -> Option<String> {
@@ -168,7 +174,7 @@ fn claim_notes(claims: &[Row]) -> Vec<String> {
         let mut remarks = claims.iter().filter_map(|row| Some((row, remark(row)?)));
         notes.extend(remarks.by_ref().take(NAMED).map(|(row, words)| format!("{} {words}", name(row))));
         if let (more @ 1.., Some(last)) = (remarks.count(), notes.last_mut()) {
-            *last += &format!(" There are {more} more like it.");
+            *last += &format!(" And {more} more like it.");
         }
     }
     let untold: Vec<&Row> =

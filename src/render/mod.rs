@@ -1,6 +1,9 @@
 //! Views of the journal and of live objects. Nothing here does I/O.
 
 pub mod claims;
+pub mod claims_explained;
+#[cfg(test)]
+mod claims_tests;
 mod page;
 
 pub use page::{Page, Tone};

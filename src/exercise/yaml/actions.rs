@@ -54,8 +54,11 @@ impl Loader<'_> {
         let mut actions: Vec<Action> = Vec::new();
         for spec in specs {
             let name = spec.name.as_ref().map(|name| name.to_string());
-            if let Some(taken) = spec.name.as_ref().filter(|_| actions.iter().any(|action| action.name == name)) {
-                let failure = self.source.error(taken.line, format!("two actions are called `{}`", taken.value));
+            if let Some(taken) =
+                spec.name.as_ref().filter(|_| actions.iter().any(|action| action.name == name))
+            {
+                let failure =
+                    self.source.error(taken.line, format!("two actions are called `{}`", taken.value));
                 bail!(failure.hint("give each its own `as:`"));
             }
             let makes = spec.makes.iter().map(|object| self.one_object(object, spec.namespace.as_ref()));
@@ -74,13 +77,17 @@ impl Loader<'_> {
     fn verb(&self, spec: &Located<format::Action>) -> Result<Verb> {
         let (key, target) = self.verb_key(spec)?;
         let namespace = spec.namespace.as_ref();
-        let patience = Duration::from_secs(spec.timeout.as_deref().copied().unwrap_or(DEFAULT_PATIENCE_SECONDS).into());
+        let patience =
+            Duration::from_secs(spec.timeout.as_deref().copied().unwrap_or(DEFAULT_PATIENCE_SECONDS).into());
         let lacks = |what: &str| {
-            self.source.error(spec.line, format!("`{}` needs {what}", key.grammar().0)).hint("add it to this action")
+            self.source
+                .error(spec.line, format!("`{}` needs {what}", key.grammar().0))
+                .hint("add it to this action")
         };
         Ok(match key {
             Key::Apply | Key::Create if namespace.is_some() && spec.makes.is_empty() => {
-                let failure = self.source.error(spec.line, "a manifest is sent as written, whatever `namespace` says");
+                let failure =
+                    self.source.error(spec.line, "a manifest is sent as written, whatever `namespace` says");
                 bail!(failure.hint("put the namespace in the manifest's metadata"))
             }
             Key::Apply => Verb::Send { how: Sending::Apply, manifest: self.manifest(target)? },
@@ -130,7 +137,8 @@ impl Loader<'_> {
         ];
         let given: Vec<_> = keys.iter().filter_map(|(key, target)| Some((*key, target.as_ref()?))).collect();
         let [(key, target)] = given[..] else {
-            let failure = self.source.error(spec.line, format!("an action has one verb, and this has {}", given.len()));
+            let failure =
+                self.source.error(spec.line, format!("an action has one verb, and this has {}", given.len()));
             let verbs = keys.map(|(key, _)| key.grammar().0).join(", ");
             bail!(failure.hint(format!("start each action with `- ` and one of: {verbs}")));
         };
@@ -146,7 +154,9 @@ impl Loader<'_> {
         ];
         for (option, line) in options.into_iter().filter(|(option, _)| !takes.contains(option)) {
             if let Some(line) = line {
-                bail!(self.source.error(line, format!("`{name}` does not take `{option}`")).hint("remove it"));
+                bail!(
+                    self.source.error(line, format!("`{name}` does not take `{option}`")).hint("remove it")
+                );
             }
         }
         Ok((key, target))
@@ -154,7 +164,8 @@ impl Loader<'_> {
 
     fn manifest(&self, file: &Located<String>) -> Result<Manifest> {
         if !self.folder.has(file) {
-            let failure = self.source.error(file.line, format!("the manifest `{}` does not exist", file.value));
+            let failure =
+                self.source.error(file.line, format!("the manifest `{}` does not exist", file.value));
             bail!(match self.folder.neighbours(file) {
                 others if others.is_empty() => failure.hint("its path starts at this file's folder"),
                 others => failure.hint(suggest(file, others)),

@@ -9,7 +9,8 @@ use std::collections::HashMap;
 use anyhow::{Result, bail};
 
 use super::{
-    Exercise, Expect, NodeVariable, ObjectName, Preconditions, Question, Step, Template, Values, folder::Folder,
+    Exercise, Expect, NodeVariable, ObjectName, Preconditions, Question, Step, Template, Values,
+    folder::Folder,
 };
 use crate::{
     error::{Failure, suggest},
@@ -33,7 +34,9 @@ pub(super) fn load(folder: &Folder, file_name: &str) -> Result<Exercise> {
         about: file.about,
         steps: steps.collect::<Result<_>>()?,
         requires: loader.preconditions(file.requires)?,
-        read_on: file.read_on.map(|read_on| Question { text: read_on.question, explanation: read_on.explanation }),
+        read_on: file
+            .read_on
+            .map(|read_on| Question { text: read_on.question, explanation: read_on.explanation }),
         variables: file.variables,
         expect: Expect::default(),
     };
@@ -78,9 +81,17 @@ impl<'a> Loader<'a> {
         })
     }
 
-    pub fn question(&self, text: Option<String>, explanation: Option<Located<String>>) -> Result<Option<Question>> {
+    pub fn question(
+        &self,
+        text: Option<String>,
+        explanation: Option<Located<String>>,
+    ) -> Result<Option<Question>> {
         if let (None, Some(explanation)) = (&text, &explanation) {
-            bail!(self.source.error(explanation.line, "this explains no question").hint("add `question:` to the step"));
+            bail!(
+                self.source
+                    .error(explanation.line, "this explains no question")
+                    .hint("add `question:` to the step")
+            );
         }
         Ok(text.map(|text| Question { text, explanation: explanation.map(|located| located.value) }))
     }
@@ -91,7 +102,11 @@ impl<'a> Loader<'a> {
             no_default_class: requires.no_default_class,
             workers: requires.workers,
             kubernetes: requires.kubernetes,
-            absent: requires.absent.iter().map(|object| self.one_object(object, None)).collect::<Result<_>>()?,
+            absent: requires
+                .absent
+                .iter()
+                .map(|object| self.one_object(object, None))
+                .collect::<Result<_>>()?,
         })
     }
 
@@ -100,7 +115,8 @@ impl<'a> Loader<'a> {
         let names = || made.iter().map(|claim| &claim.name);
         match self.claims_named.iter().find(|named| !names().any(|name| *name == named.value)) {
             Some(named) => {
-                let failure = self.source.error(named.line, format!("no step makes a claim named `{}`", named.value));
+                let failure =
+                    self.source.error(named.line, format!("no step makes a claim named `{}`", named.value));
                 bail!(failure.hint(suggest(named, names())))
             }
             None => Ok(()),
@@ -108,7 +124,12 @@ impl<'a> Loader<'a> {
     }
 
     /// Refuses a variable that nobody defines. `line_of` places it by its offset in the text.
-    fn check_variables(&self, text: &str, source: &Source, line_of: impl Fn(usize) -> usize) -> Result<(), Failure> {
+    fn check_variables(
+        &self,
+        text: &str,
+        source: &Source,
+        line_of: impl Fn(usize) -> usize,
+    ) -> Result<(), Failure> {
         let template = Template(text.to_owned());
         let unknown = template.variables().find(|(_, name)| !self.samples.contains_key(*name));
         unknown.map_or(Ok(()), |(offset, name)| {
@@ -145,7 +166,8 @@ impl<'a> Loader<'a> {
     fn one_object(&self, text: &Located<String>, namespace: Option<&Located<String>>) -> Result<ObjectName> {
         let object = self.objects(text, namespace)?;
         if object.name.is_none() {
-            let failure = self.source.error(text.line, format!("`{object}` names a resource, not one object"));
+            let failure =
+                self.source.error(text.line, format!("`{object}` names a resource, not one object"));
             bail!(failure.hint(format!("write `{object}/NAME`")));
         }
         Ok(object)

@@ -11,14 +11,19 @@ use crate::{
 };
 
 impl Loader<'_> {
-    pub fn predictions(&mut self, specs: Vec<format::Prediction>, actions: &[Action]) -> Result<Vec<Prediction>> {
+    pub fn predictions(
+        &mut self,
+        specs: Vec<format::Prediction>,
+        actions: &[Action],
+    ) -> Result<Vec<Prediction>> {
         specs.into_iter().map(|spec| self.prediction(spec, actions)).collect()
     }
 
     fn prediction(&mut self, spec: format::Prediction, actions: &[Action]) -> Result<Prediction> {
         let id = spec.id.to_string();
         if let Some(first) = self.prediction_lines.insert(id.clone(), spec.id.line) {
-            let failure = self.source.error(spec.id.line, format!("the id `{id}` is already used on line {first}"));
+            let failure =
+                self.source.error(spec.id.line, format!("the id `{id}` is already used on line {first}"));
             bail!(failure.hint("give each prediction its own id"));
         }
         if spec.checks.is_empty() {
@@ -39,11 +44,17 @@ impl Loader<'_> {
 
     fn subject(&mut self, check: &Located<format::Check>, actions: &[Action]) -> Result<Subject> {
         if let (Some(part), None) = (&check.part, &check.answer) {
-            bail!(self.source.error(part.line, "only an answer has parts").hint("add `answer:`, or remove `part`"));
+            bail!(
+                self.source
+                    .error(part.line, "only an answer has parts")
+                    .hint("add `answer:`, or remove `part`")
+            );
         }
         Ok(match (&check.answer, &check.object, &check.claim, check.claims) {
             (Some(name), None, None, false) => self.answer(name, check.part.as_deref().copied(), actions)?,
-            (None, Some(object), None, false) => Subject::Object(self.objects(object, check.namespace.as_ref())?),
+            (None, Some(object), None, false) => {
+                Subject::Object(self.objects(object, check.namespace.as_ref())?)
+            }
             (None, None, Some(claim), false) => {
                 self.claims_named.push(claim.clone());
                 Subject::Claim(claim.value.clone())
@@ -58,7 +69,8 @@ impl Loader<'_> {
 
     fn answer(&self, name: &Located<String>, part: Option<Part>, actions: &[Action]) -> Result<Subject> {
         let Some(action) = actions.iter().find(|action| action.name.as_ref() == Some(name)) else {
-            let failure = self.source.error(name.line, format!("no action of this step is called `{}`", name.value));
+            let failure =
+                self.source.error(name.line, format!("no action of this step is called `{}`", name.value));
             bail!(failure.hint(suggest(name, actions.iter().flat_map(|action| &action.name))));
         };
         let parts: &[Part] = match action.verb {
@@ -68,7 +80,8 @@ impl Loader<'_> {
         };
         let part = part.unwrap_or(parts[0]);
         if !parts.contains(&part) {
-            let failure = self.source.error(name.line, format!("the answer `{}` has no {}", name.value, part.name()));
+            let failure =
+                self.source.error(name.line, format!("the answer `{}` has no {}", name.value, part.name()));
             let has: Vec<_> = parts.iter().map(|part| part.name().replace(' ', "-")).collect();
             bail!(failure.hint(format!("its parts are: {}", has.join(", "))));
         }
@@ -78,7 +91,8 @@ impl Loader<'_> {
     /// The test of a wait, which has its subject already and must compare.
     pub(super) fn until(&self, check: &Located<format::Check>) -> Result<Test> {
         let test = self.test(check)?;
-        let has_subject = check.answer.is_some() || check.object.is_some() || check.claim.is_some() || check.claims;
+        let has_subject =
+            check.answer.is_some() || check.object.is_some() || check.claim.is_some() || check.claims;
         if has_subject || test.matcher.is_none() {
             let failure = self.source.error(check.line, "`until` takes a path and one comparison");
             bail!(failure.hint("for example: until: {path: .status.phase, equals: Bound}"));
@@ -107,7 +121,11 @@ impl Loader<'_> {
         ];
         let mut matchers = given.into_iter().flatten().collect::<Result<Vec<_>>>()?;
         if matchers.len() > 1 {
-            bail!(self.source.error(check.line, "a check makes one comparison").hint("split it into several checks"));
+            bail!(
+                self.source
+                    .error(check.line, "a check makes one comparison")
+                    .hint("split it into several checks")
+            );
         }
         Ok(Test { path: check.path.clone(), matcher: matchers.pop() })
     }

@@ -1,0 +1,226 @@
+//! A snapshot from saved kubectl output: JSON or YAML, as lists, several documents or one object.
+
+use std::{collections::BTreeMap, fmt};
+
+use anyhow::{Result, bail};
+use serde::{
+    Deserialize, Deserializer,
+    de::{self, DeserializeOwned, MapAccess, SeqAccess, Visitor},
+};
+use serde_json::{Map, Value};
+
+use super::{
+    objects::{Claim, Class, Driver, Event, Metadata, Pod, Volume},
+    snapshot::{Listing, Snapshot},
+};
+use crate::{error::Failure, input::Source};
+
+pub const MAX_DUMP_BYTES: u64 = 1 << 30;
+
+/// The command whose output explains the most.
+pub const DUMP_COMMAND: &str = "kubectl get pvc,pv,sc,pod,events,csidrivers -A -o yaml --show-managed-fields";
+
+impl Snapshot {
+    pub fn from_dump(source: &Source) -> Result<Self> {
+        let advised = |failure: Failure| failure.hint(format!("make the file with `{DUMP_COMMAND}`"));
+        let documents = documents(source).map_err(|error| advised(Failure::of(&error)))?;
+        if documents.is_empty() {
+            bail!(advised(source.error(1, "the file is empty")));
+        }
+        let mut found = Found::default();
+        for object in documents.into_iter().flat_map(|document| document.0) {
+            found.add(object);
+        }
+        Ok(Self {
+            claims: distinct(found.claims.unwrap_or_default(), |claim| &claim.metadata),
+            classes: listing(found.classes, |class| &class.metadata),
+            volumes: listing(found.volumes, |volume| &volume.metadata),
+            pods: listing(found.pods, |pod| &pod.metadata),
+            events: listing(found.events, |event| &event.metadata),
+            drivers: listing(found.drivers, |driver| &driver.metadata),
+        })
+    }
+}
+
+fn documents(source: &Source) -> Result<Vec<Document>> {
+    // JSON is YAML too, but its own parser is many times faster and reads dumps that were joined with `cat`.
+    let inside = source.text.trim_start().strip_prefix('{');
+    if !inside.is_some_and(|inside| inside.trim_start().starts_with('"')) {
+        return source.large_documents();
+    }
+    let documents = serde_json::Deserializer::from_str(&source.text).into_iter().collect::<Result<_, _>>();
+    Ok(documents.map_err(|error| {
+        let message = error.to_string();
+        source.error(error.line().max(1), message.split(" at line ").next().unwrap_or_default())
+    })?)
+}
+
+/// A `List` does not say which kinds were asked for, so a kind with no object in it stays `None`.
+#[derive(Default)]
+struct Found {
+    claims: Option<Vec<Claim>>,
+    classes: Option<Vec<Class>>,
+    volumes: Option<Vec<Volume>>,
+    pods: Option<Vec<Pod>>,
+    events: Option<Vec<Event>>,
+    drivers: Option<Vec<Driver>>,
+}
+
+impl Found {
+    fn add(&mut self, object: Object) {
+        fn keep<T>(kind: &mut Option<Vec<T>>, object: Option<Box<T>>) {
+            kind.get_or_insert_default().extend(object.map(|boxed| *boxed));
+        }
+        match object {
+            Object::Claim(claim) => keep(&mut self.claims, claim),
+            Object::Class(class) => keep(&mut self.classes, class),
+            Object::Volume(volume) => keep(&mut self.volumes, volume),
+            Object::Pod(pod) => keep(&mut self.pods, pod),
+            Object::Event(event) => keep(&mut self.events, event),
+            Object::Driver(driver) => keep(&mut self.drivers, driver),
+            Object::Other => {}
+        }
+    }
+}
+
+fn listing<T>(found: Option<Vec<T>>, metadata: fn(&T) -> &Metadata) -> Listing<T> {
+    match found {
+        Some(objects) => Listing::Known(distinct(objects, metadata)),
+        None => Listing::Unknown("the file has none, and does not say whether the cluster has".to_owned()),
+    }
+}
+
+/// In the server's order. Of an object that was saved twice, the later copy counts.
+fn distinct<T>(objects: Vec<T>, metadata: fn(&T) -> &Metadata) -> Vec<T> {
+    let mut by_name = BTreeMap::new();
+    for object in objects {
+        let Metadata { namespace, name, .. } = metadata(&object);
+        by_name.insert((namespace.clone(), name.clone()), object);
+    }
+    by_name.into_values().collect()
+}
+
+/// `None` shows only that the kind was listed.
+enum Object {
+    Claim(Option<Box<Claim>>),
+    Class(Option<Box<Class>>),
+    Volume(Option<Box<Volume>>),
+    Pod(Option<Box<Pod>>),
+    Event(Option<Box<Event>>),
+    Driver(Option<Box<Driver>>),
+    Other,
+}
+
+impl Object {
+    /// Reads `value` as a `kind`. Null stands for a typed list with nothing in it.
+    fn read(kind: &str, mut value: Value) -> Result<Self, String> {
+        fn typed<T: DeserializeOwned>(kind: &str, value: &Value) -> Result<Option<Box<T>>, String> {
+            let name = value["metadata"]["name"].as_str();
+            let object = Option::deserialize(value);
+            object.map_err(|error| format!("cannot read {kind} {}: {error}", name.unwrap_or("with no name")))
+        }
+        let group = value["apiVersion"].as_str().and_then(|version| version.split_once('/'));
+        if !matches!(group, None | Some(("storage.k8s.io" | "events.k8s.io", _))) {
+            return Ok(Self::Other);
+        }
+        drop_nulls(&mut value);
+        Ok(match kind {
+            "PersistentVolumeClaim" => Self::Claim(typed(kind, &value)?),
+            "StorageClass" => Self::Class(typed(kind, &value)?),
+            "PersistentVolume" => Self::Volume(typed(kind, &value)?),
+            "Pod" => Self::Pod(typed::<Pod>(kind, &value)?.filter(|pod| pod.uses_claims())),
+            "Event" => Self::Event(typed::<Event>(kind, &value)?.filter(|event| event.is_about_a_claim())),
+            "CSIDriver" => Self::Driver(typed(kind, &value)?),
+            "" => return Err("this is not a Kubernetes object: it has no `kind`".to_owned()),
+            _ => Self::Other,
+        })
+    }
+}
+
+/// To Kubernetes, a null is the same as a missing key.
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
+}
+
+/// Each item is slimmed as soon as it is read, so a large list is never held as a tree.
+enum Item {
+    Read(Object),
+    /// The API's own lists, such as a `PodList`, name the kind only once.
+    Kindless(Value),
+}
+
+impl<'de> Deserialize<'de> for Item {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let fields = Map::deserialize(deserializer)?;
+        match fields.get("kind").and_then(Value::as_str).map(str::to_owned) {
+            Some(kind) => Object::read(&kind, fields.into()).map(Self::Read).map_err(de::Error::custom),
+            None => Ok(Self::Kindless(fields.into())),
+        }
+    }
+}
+
+struct Document(Vec<Object>);
+
+impl Document {
+    fn of_list(item_kind: &str, items: Vec<Item>) -> Result<Self, String> {
+        let listed = (!item_kind.is_empty()).then_some(Item::Kindless(Value::Null));
+        let objects = items.into_iter().chain(listed).map(|item| match item {
+            Item::Read(object) => Ok(object),
+            Item::Kindless(value) => Object::read(item_kind, value),
+        });
+        objects.collect::<Result<_, _>>().map(Self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Document {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(DocumentVisitor)
+    }
+}
+
+struct DocumentVisitor;
+
+impl<'de> Visitor<'de> for DocumentVisitor {
+    type Value = Document;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a Kubernetes object or a list of them")
+    }
+
+    // The usual message would quote the whole file.
+    fn visit_str<E: de::Error>(self, _: &str) -> Result<Document, E> {
+        Err(E::custom("this is plain text, not Kubernetes objects in YAML or JSON"))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Document, A::Error> {
+        let items = Vec::deserialize(de::value::SeqAccessDeserializer::new(items))?;
+        Document::of_list("", items).map_err(de::Error::custom)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Document, A::Error> {
+        let mut fields = Map::new();
+        let mut items = None;
+        while let Some(key) = entries.next_key::<String>()? {
+            if key == "items" {
+                items = Some(entries.next_value::<Option<Vec<Item>>>()?.unwrap_or_default());
+            } else {
+                fields.insert(key, entries.next_value()?);
+            }
+        }
+        let kind = fields.get("kind").and_then(Value::as_str).unwrap_or_default().to_owned();
+        let document = match (items, kind.strip_suffix("List")) {
+            (Some(items), Some(item_kind)) => Document::of_list(item_kind, items),
+            // kubectl prints `kind` after the items, so this is how a cut-off YAML list looks.
+            (Some(_), None) => Err("the list has no `kind: List`; it may have been cut short".to_owned()),
+            (None, _) => Object::read(&kind, fields.into()).map(|object| Document(vec![object])),
+        };
+        document.map_err(de::Error::custom)
+    }
+}

@@ -1,0 +1,107 @@
+//! The parts of Kubernetes objects that bear on a claim. Other keys are skipped and any key may be
+//! missing, so one set of types reads every release.
+
+mod event;
+mod pod;
+mod storage;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    event::Event,
+    pod::Pod,
+    storage::{Claim, Class, Driver, Shape, Volume},
+};
+use super::{origin::Manager, selector::Labels};
+
+pub const BETA_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
+pub const ALPHA_ANNOTATION: &str = "volume.alpha.kubernetes.io/storage-class";
+
+/// A namespace and a name.
+pub type Key<'a> = (&'a str, &'a str);
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Metadata {
+    pub namespace: String,
+    pub name: String,
+    pub uid: String,
+    pub resource_version: String,
+    pub creation_timestamp: Option<Timestamp>,
+    pub deletion_timestamp: Option<Timestamp>,
+    pub labels: Labels,
+    pub annotations: Annotations,
+    pub finalizers: Vec<String>,
+    pub owner_references: Vec<Reference>,
+    pub managed_fields: Vec<Manager>,
+}
+
+impl Metadata {
+    pub fn key(&self) -> Key<'_> {
+        (&self.namespace, &self.name)
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        self.deletion_timestamp.is_some()
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct Annotations {
+    #[serde(rename = "volume.beta.kubernetes.io/storage-class")]
+    pub beta_class: Option<String>,
+    #[serde(rename = "volume.alpha.kubernetes.io/storage-class")]
+    pub alpha_class: Option<String>,
+    #[serde(rename = "volume.kubernetes.io/storage-provisioner")]
+    pub provisioner: Option<String>,
+    #[serde(rename = "volume.beta.kubernetes.io/storage-provisioner")]
+    pub beta_provisioner: Option<String>,
+    #[serde(rename = "pv.kubernetes.io/migrated-to")]
+    pub migrated_to: Option<String>,
+    #[serde(rename = "volume.kubernetes.io/selected-node")]
+    pub selected_node: Option<String>,
+    #[serde(rename = "storageclass.kubernetes.io/is-default-class")]
+    is_default: Option<String>,
+    #[serde(rename = "storageclass.beta.kubernetes.io/is-default-class")]
+    beta_is_default: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Reference {
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+    pub uid: String,
+    pub controller: bool,
+}
+
+impl Reference {
+    pub fn key(&self) -> Key<'_> {
+        (&self.namespace, &self.name)
+    }
+
+    /// Whether this means `object`, and not an earlier object of the same name.
+    pub fn is_to(&self, object: &Metadata) -> bool {
+        self.name == object.name && (self.uid.is_empty() || object.uid.is_empty() || self.uid == object.uid)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Condition {
+    #[serde(rename = "type")]
+    pub name: String,
+    pub status: String,
+    pub reason: Option<String>,
+    pub message: Option<String>,
+}
+
+/// A volume's or a pod's status.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Status {
+    pub phase: String,
+    conditions: Vec<Condition>,
+}

@@ -1,0 +1,81 @@
+//! A pod, as a user of claims.
+
+use serde::Deserialize;
+
+use super::{Claim, Condition, Metadata, Status};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Pod {
+    pub metadata: Metadata,
+    spec: PodSpec,
+    pub status: Status,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PodSpec {
+    node_name: String,
+    volumes: Vec<PodVolume>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PodVolume {
+    name: String,
+    persistent_volume_claim: Option<ClaimSource>,
+    ephemeral: Option<Box<EphemeralSource>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ClaimSource {
+    claim_name: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct EphemeralSource {
+    volume_claim_template: Claim,
+}
+
+/// A claim that a pod mounts.
+pub struct Mount<'a> {
+    pub claim: String,
+    /// The template of an ephemeral volume.
+    pub ephemeral: Option<&'a Claim>,
+}
+
+impl Pod {
+    pub fn mounts(&self) -> impl Iterator<Item = Mount<'_>> {
+        self.spec.volumes.iter().filter_map(|volume| match &volume.ephemeral {
+            Some(source) => Some(Mount {
+                claim: format!("{}-{}", self.metadata.name, volume.name),
+                ephemeral: Some(&source.volume_claim_template),
+            }),
+            None => Some(Mount {
+                claim: volume.persistent_volume_claim.as_ref()?.claim_name.clone(),
+                ephemeral: None,
+            }),
+        })
+    }
+
+    pub fn uses_claims(&self) -> bool {
+        self.mounts().next().is_some()
+    }
+
+    pub fn node(&self) -> Option<&str> {
+        Some(self.spec.node_name.as_str()).filter(|node| !node.is_empty())
+    }
+
+    pub fn has_finished(&self) -> bool {
+        matches!(self.status.phase.as_str(), "Succeeded" | "Failed")
+    }
+
+    /// The scheduler's words, if it tried to place the pod and could not.
+    pub fn scheduling_failure(&self) -> Option<&str> {
+        let failed = |condition: &&Condition| condition.name == "PodScheduled" && condition.status == "False";
+        let condition = self.status.conditions.iter().find(failed)?;
+        Some(condition.message.as_deref().or(condition.reason.as_deref()).unwrap_or("no reason given"))
+    }
+}
