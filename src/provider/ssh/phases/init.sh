@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Makes the control plane.
+
+# The CA is on record before it is in place, so there is no moment at which
+# the lab's cluster could be taken for somebody else's.
+make_ca() {
+    kubeadm init phase certs ca --kubernetes-version "v$VERSION" --cert-dir "$STATE/pki"
+    cp "$STATE/pki/ca.crt" "$STATE/ca.crt"
+    sync "$STATE/ca.crt"
+    mkdir -p "${LIVE_CA%/*}"
+    mv "$STATE"/pki/ca.{key,crt} "${LIVE_CA%/*}"
+    rmdir "$STATE/pki"
+}
+
+give_user_kubectl() {
+    local folder file group
+    folder=$(kube_folder)
+    file=$folder/config
+    group=$(id --group "$LOGIN_UID")
+    if [[ -e $file || -L $file ]]; then
+        file=$folder/labctl.conf
+        note "$folder/config is left as it was; for kubectl there, set KUBECONFIG=$file"
+    fi
+    [[ -d $folder ]] || install --directory --mode=700 --owner="$LOGIN_UID" --group="$group" "$folder"
+    install --mode=600 --owner="$LOGIN_UID" --group="$group" /etc/kubernetes/admin.conf "$file"
+}
+
+take_turn_as_owner
+[[ $(cluster_state) != built ]] || exit 0
+clear_for_kubeadm
+say "running kubeadm init"
+make_ca
+put "$STATE/kubeadm.yaml" <<<"$CONFIG"
+kubeadm init --config /var/lib/labctl/kubeadm.yaml --skip-token-print
+give_user_kubectl
+touch "$STATE/built"

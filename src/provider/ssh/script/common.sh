@@ -1,0 +1,136 @@
+# shellcheck shell=bash
+# What every script that runs as root starts with.
+echo "$MARK root" >&2
+
+set -Eeuo pipefail
+shopt -s inherit_errexit nullglob
+trap 'echo "$MARK command ${BASH_COMMAND%%$'\''\n'\''*}" >&2' ERR
+export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+umask 022
+cd /
+
+# Standard output is kept for `report`. All else is log.
+exec 3>&1 >&2
+
+STATE=/var/lib/labctl
+LOCK=/run/labctl.lock
+LIVE_CA=/etc/kubernetes/pki/ca.crt
+
+# report KEY VALUE...: a line for each value.
+report() {
+    local value
+    for value in "${@:2}"; do
+        [[ -z $value ]] || echo "$1 $value" >&3
+    done
+}
+
+say() {
+    echo "$MARK say $*" >&2
+}
+
+# Something that the user should still see when the phase is over.
+note() {
+    echo "$MARK note $*" >&2
+}
+
+# fail MESSAGE [HINT]
+fail() {
+    echo "$MARK fail $1" >&2
+    [[ -z ${2:-} ]] || echo "$MARK hint $2" >&2
+    exit 1
+}
+
+has() {
+    command -v "$1" >/dev/null
+}
+
+# Replaces a file with standard input, whole or not at all.
+put() {
+    local draft=${1%/*}/.${1##*/}.new
+    mkdir -p "${1%/*}"
+    cat >"$draft"
+    mv "$draft" "$1"
+}
+
+# Prints one of labctl's notes about this host, or nothing.
+recall() {
+    [[ ! -e $STATE/$1 ]] || echo "$(<"$STATE/$1")"
+}
+
+digest() {
+    [[ ! -s $1 ]] || sha256sum "$1" | cut -d' ' -f1
+}
+
+# retry SECONDS COMMAND...
+retry() {
+    local deadline=$((SECONDS + $1))
+    until "${@:2}"; do
+        ((SECONDS < deadline)) || return 1
+        sleep 0.1
+    done
+}
+
+# Asks a server on this host or in the cluster.
+ask() {
+    curl --disable --silent --fail --noproxy '*' --connect-timeout 1 --max-time 5 "$@"
+}
+
+kube_proxy_has_synced() {
+    local metrics
+    metrics=$(ask http://127.0.0.1:10249/metrics) &&
+        grep -Eq '^kubeproxy_sync_proxy_rules_last_timestamp_seconds\S* [1-9]' <<<"$metrics"
+}
+
+# A script outlives the labctl that started it, so the next one waits its turn.
+take_turn() {
+    exec 9>>"$LOCK"
+    flock --nonblock 9 && return
+    say "waiting for the script that an earlier command left running"
+    flock 9
+}
+
+is_ours() {
+    [[ $(recall lab) == "$LAB_ID "* ]]
+}
+
+take_turn_as_owner() {
+    take_turn
+    is_ours || fail "the host no longer carries this lab's mark" "run the same command again"
+}
+
+# Prints the first sign of a Kubernetes node on this host, or nothing.
+cluster_sign() {
+    local sign
+    for sign in /etc/kubernetes/{admin.conf,kubelet.conf,manifests/*.yaml} "$LIVE_CA" /var/lib/etcd/member \
+        /var/lib/rancher/{k3s,rke2}/agent /var/lib/k0s/pki /var/snap/microk8s/current; do
+        [[ -e $sign ]] && echo "$sign" && return
+    done
+    return 0
+}
+
+# Prints none, partial, built or foreign. A cluster is told by its CA: labctl
+# keeps a copy before it runs kubeadm, so one made by hand never matches.
+cluster_state() {
+    local live kept
+    live=$(digest "$LIVE_CA")
+    kept=$(digest "$STATE/ca.crt")
+    if [[ -z $(cluster_sign) ]]; then
+        echo none
+    elif ! is_ours; then
+        echo foreign
+    elif [[ -n $live && $live == "$kept" && -e $STATE/built ]]; then
+        echo built
+    elif [[ -n $kept && ! -e $STATE/built && ${live:-$kept} == "$kept" ]]; then
+        echo partial
+    elif [[ -n $live && $live == "$LAB_CA" ]]; then
+        # The user joined this host to the lab's cluster.
+        echo built
+    else
+        echo foreign
+    fi
+}
+
+# list_images PACKAGE_VERSION: the images that kubeadm needs.
+list_images() {
+    kubeadm config images list --kubernetes-version "v${1%%-*}" ${IMAGE_MIRROR:+--image-repository "$IMAGE_MIRROR"}
+}
