@@ -4,6 +4,7 @@ mod cache;
 mod catalog;
 mod component;
 mod disk;
+mod fence;
 mod flags;
 mod keys;
 mod nodes;
@@ -76,7 +77,8 @@ impl ControlPlane {
             cache.fill(&programs.packages).await?;
         }
         let release = programs.release().await?;
-        let start = Start { plane: self, programs, release, line: Line::new(release.to_string()) };
+        let start =
+            Start { plane: self, programs, release, line: Line::new(format!("Kubernetes {release}")) };
         let started = start.run().await;
         started.map_err(|error| disk::blame_if_full(error, &self.workspace.private_dir, "LABCTL_STATE_DIR"))
     }

@@ -16,7 +16,7 @@ use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 
-use super::component::Component;
+use super::{component::Component, fence};
 use crate::{error::Failure, files, provider::Workspace, text};
 
 /// It also closes what labctl's caller left open, such as a pipe that the caller waits on.
@@ -63,8 +63,11 @@ impl Process {
         command.args(["-c", LAUNCHER, "sh"]).arg(program).args(arguments);
         // etcd takes ETCD_* as flags, and the others would look for a proxy or a surrounding cluster.
         command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        // Collecting less often takes about a tenth off the start, for 100 MB in the API server.
+        command.env("GOGC", "400");
         command.current_dir("/").process_group(0).stdin(pid_file).stdout(log.try_clone()?).stderr(log);
-        command.spawn().with_context(|| format!("cannot start {}", program.display()))
+        let mut spawn = || command.spawn().with_context(|| format!("cannot start {}", program.display()));
+        if self.component == Component::ControllerManager { fence::without_removal(spawn) } else { spawn() }
     }
 
     /// Kills it and waits for its end. etcd's own log makes that safe, and a graceful end takes seconds.
