@@ -1,6 +1,6 @@
 //! The HTTP client for everything but the API. It trusts the system's certificates and honours proxy variables.
 
-use std::time::Duration;
+use std::{sync::OnceLock, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail};
 
@@ -32,6 +32,16 @@ pub struct Answer(reqwest::Response);
 pub async fn get(url: &str) -> Result<Answer> {
     let url = reqwest::Url::parse(url).context("the address is not a URL")?;
     let host = url.host_str().unwrap_or_default().to_owned();
+    let response = client()?.get(url).send().await.map_err(cause);
+    response.map(Answer).with_context(|| format!("cannot reach {host}"))
+}
+
+/// There is one, because each holds a copy of the system's certificates.
+fn client() -> Result<&'static reqwest::Client> {
+    static CLIENT: OnceLock<reqwest::Client> = OnceLock::new();
+    if let Some(client) = CLIENT.get() {
+        return Ok(client);
+    }
     // An error means that it is installed already.
     #[allow(deprecated, reason = "ring is what the API client and the lab's keys are built with")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -40,8 +50,7 @@ pub async fn get(url: &str) -> Result<Answer> {
         .connect_timeout(CONNECT_DEADLINE)
         .read_timeout(STALL_DEADLINE)
         .build()?;
-    let response = client.get(url).send().await.map_err(cause);
-    response.map(Answer).with_context(|| format!("cannot reach {host}"))
+    Ok(CLIENT.get_or_init(|| client))
 }
 
 impl Answer {

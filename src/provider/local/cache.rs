@@ -13,9 +13,10 @@ use anyhow::{Context, Result, bail};
 use rattler_conda_types::{Channel, ChannelConfig};
 use rattler_package_streaming::{read::stream_tar_bz2, seek::stream_conda_content};
 use sha2::{Digest, Sha256};
+use tokio::sync::Semaphore;
 
 use super::{
-    catalog::{BIN_DIR_HINT, PLATFORM, Package},
+    catalog::{BIN_DIR_HINT, Content, PLATFORM, Package},
     disk,
 };
 use crate::{error::Failure, files, progress::Line, web};
@@ -24,6 +25,9 @@ const CHANNEL: &str = "conda-forge";
 const MIRROR_VARIABLE: &str = "LABCTL_CHANNEL";
 /// How long to wait for another command's download of the same package.
 const TURN_DEADLINE: Duration = Duration::from_secs(30 * 60);
+
+/// The megabytes that decompressors may hold at once, however many releases are being fetched.
+static UNPACKING: Semaphore = Semaphore::const_new(8);
 
 pub struct Cache {
     root: PathBuf,
@@ -51,7 +55,7 @@ impl Cache {
             return Ok(lacking);
         }
         let names: Vec<String> = lacking.iter().map(Package::to_string).collect();
-        let release = packages.iter().find(|package| package.content != super::catalog::Content::Etcd);
+        let release = packages.iter().find(|package| package.content != Content::Etcd);
         let flag = release.map(|package| format!(" --kubernetes {}", package.version)).unwrap_or_default();
         Err(Failure::unavailable(format!("--offline is set, and the cache lacks {}", names.join(", ")))
             .hint(format!("run `labctl download{flag}` while online"))
@@ -87,8 +91,9 @@ impl Cache {
                 .hint(BIN_DIR_HINT)
         })?;
         line.say("unpacking");
+        let memory = UNPACKING.acquire_many(if package.is_zstd() { 8 } else { 4 }).await?;
         tokio::task::spawn_blocking(move || {
-            let _turn = turn;
+            let _held = (turn, memory);
             unpack(archive, &package, &folder)
                 .with_context(|| format!("cannot unpack into {}", folder.display()))
         })
@@ -151,7 +156,7 @@ async fn receive(url: &str, package: &Package, archive: &mut File, line: &Line) 
 
 fn unpack(archive: File, package: &Package, folder: &Path) -> Result<()> {
     let archive = BufReader::new(archive);
-    let stream: Box<dyn Read> = if package.file.ends_with(".conda") {
+    let stream: Box<dyn Read> = if package.is_zstd() {
         Box::new(stream_conda_content(archive)?.into_inner())
     } else {
         Box::new(stream_tar_bz2(archive).into_inner())

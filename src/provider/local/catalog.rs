@@ -66,6 +66,11 @@ impl Package {
         format!("{product}-{}", self.version)
     }
 
+    /// Whether it is in conda's newer format, and not a .tar.bz2.
+    pub fn is_zstd(&self) -> bool {
+        self.file.ends_with(".conda")
+    }
+
     pub fn megabytes(&self) -> usize {
         self.bytes / 1_000_000
     }

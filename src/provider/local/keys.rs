@@ -65,6 +65,7 @@ impl Holder {
     }
 }
 
+#[derive(Clone)]
 pub struct Keys {
     dir: PathBuf,
 }

@@ -20,8 +20,8 @@ use crate::{
     release::Release,
 };
 
-/// How often to try when somebody else takes a port between its choice and its server's start.
-const PORT_TRIES: usize = 5;
+/// How often to try after a failure that need not repeat.
+const TRIES: usize = 5;
 
 pub struct Start<'a> {
     pub plane: &'a ControlPlane,
@@ -38,21 +38,30 @@ impl Start<'_> {
             let starting = self.plane.to_start()?;
             let Err(error) = self.attempt(&starting).await else { return Ok(()) };
             self.plane.stop(&starting).await?;
-            if tries == PORT_TRIES || !error.to_string().contains("address already in use") {
+            let mishap = if error.to_string().contains("address already in use") {
+                "another program took a port"
+            } else if self.plane.to_start()? != starting {
+                "a process from an earlier start has ended"
+            } else {
+                return Err(error);
+            };
+            if tries == TRIES {
                 return Err(error);
             }
-            self.line.say("another program took a port; trying again");
+            self.line.say(format!("{mishap}; trying again"));
             tries += 1;
         }
     }
 
     async fn attempt(&self, starting: &[Component]) -> Result<()> {
         let ControlPlane { workspace, topology, .. } = self.plane;
-        if !starting.is_empty() {
+        if starting == Component::ALL {
+            self.line.say("starting the control plane");
+        } else if !starting.is_empty() {
             self.line.say(format!("starting {}", Component::list(starting)));
         }
         self.plane.stop(starting).await?;
-        let ports = self.prepare(starting)?;
+        let ports = self.prepare(starting).await?;
         let settings =
             Settings { topology, release: self.release, ports, private_dir: &workspace.private_dir };
         let vigil = Vigil::new(workspace, &self.line);
@@ -80,13 +89,14 @@ impl Start<'_> {
     }
 
     /// Writes what the processes will read.
-    fn prepare(&self, starting: &[Component]) -> Result<Ports> {
+    async fn prepare(&self, starting: &[Component]) -> Result<Ports> {
         let workspace = &self.plane.workspace;
         files::create_private_dir(&workspace.private_dir)?;
         files::create_private_dir(&workspace.logs_dir)?;
         let keys = Keys::of(&workspace.private_dir);
         if !keys.exist() {
-            keys.create()?;
+            let keys = keys.clone();
+            tokio::task::spawn_blocking(move || keys.create()).await??;
         }
         let ports_file = self.plane.ports_file();
         let ports = Ports::choose(Ports::load(&ports_file)?, starting)?;

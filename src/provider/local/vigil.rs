@@ -9,13 +9,13 @@ use tokio::{
 };
 
 use super::{component::Component, process::Process};
-use crate::{progress::Line, provider::Workspace};
+use crate::{error::Failure, progress::Line, provider::Workspace};
 
 const DEADLINE: Duration = Duration::from_secs(120);
 /// A shorter wait is not worth a line.
 const QUIET: Duration = Duration::from_secs(1);
 const CHECK_EVERY: Duration = Duration::from_millis(20);
-const RETRY_EVERY: Duration = Duration::from_millis(15);
+const RETRY_EVERY: Duration = Duration::from_millis(20);
 
 pub struct Vigil<'a> {
     workspace: &'a Workspace,
@@ -91,9 +91,12 @@ impl<'a> Vigil<'a> {
         Ok(())
     }
 
-    fn late(&self, component: Component, task: &str) -> crate::error::Failure {
+    fn late(&self, component: Component, task: &str) -> Failure {
         let refusal = self.refusal.take().map(|refusal| format!(": {refusal:#}")).unwrap_or_default();
         let message = format!("{component} did not {task} within {} s{refusal}", DEADLINE.as_secs());
-        Process::of(component, self.workspace).failure(message)
+        let lab = &self.workspace.lab;
+        let advice =
+            format!("try {} again, or start over after {}", lab.command("up"), lab.command("teardown"));
+        Process::of(component, self.workspace).failure(message).hint(advice)
     }
 }
