@@ -1,6 +1,11 @@
+//! labctl runs Kubernetes exercises, and shows where their text and the server part.
+
 #![allow(dead_code, unused_imports)]
+
 mod claims;
+mod cli;
 mod cluster;
+mod commands;
 mod error;
 mod exercise;
 mod files;
@@ -11,13 +16,49 @@ mod progress;
 mod provider;
 mod release;
 mod render;
+mod runner;
 mod secrets;
 mod terminal;
 mod text;
 mod topology;
 mod web;
 
-fn main() {}
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::{cli::Cli, error::Failure, terminal::ClosedPipe};
+
+/// What shells report for a command that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+fn main() -> ExitCode {
+    match run(Cli::from_arguments()) {
+        Ok(code) => code,
+        Err(error) if error.is::<ClosedPipe>() => ExitCode::SUCCESS,
+        Err(error) => {
+            let failure = Failure::of(&error);
+            terminal::report(&failure);
+            ExitCode::from(failure.kind as u8)
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<ExitCode> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let ended = runtime.block_on(async {
+        tokio::select! {
+            ran = cli.run() => ran.map(|()| ExitCode::SUCCESS),
+            _ = tokio::signal::ctrl_c() => {
+                terminal::note("\ninterrupted; the same command finishes the job");
+                Ok(ExitCode::from(INTERRUPTED))
+            }
+        }
+    });
+    // A download or a prompt that was interrupted must not hold up the exit.
+    runtime.shutdown_background();
+    ended
+}
 
 /// Property tests use a fixed seed, so that a failure repeats. `PROPTEST_RNG_SEED` picks another.
 #[cfg(test)]

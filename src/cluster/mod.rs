@@ -1,5 +1,6 @@
 //! The API client. It hides nothing: no retries, and every exchange can be captured.
 
+mod discovery;
 mod exchange;
 mod storage;
 mod watch;
@@ -19,6 +20,7 @@ use kube::{
 use serde_json::Value;
 
 pub use self::{
+    discovery::{Address, Discovery, Resource},
     exchange::{Exchange, Request},
     watch::Watched,
 };
@@ -102,6 +104,15 @@ impl Cluster {
     pub async fn version(&self) -> Result<String> {
         let version = self.call(Request::get("/version")).await?;
         Ok(version["gitVersion"].as_str().context("the server did not state its version")?.to_owned())
+    }
+
+    /// Reads the cluster's Secrets, unrecorded, so that their values are masked wherever they turn up.
+    /// A user who may not list them all gets the masking by shape alone.
+    pub async fn learn_secrets(&self) {
+        let unrecorded = Self { capture: None, ..self.clone() };
+        if let Ok(mut secrets) = unrecorded.call(Request::get("/api/v1/secrets")).await {
+            crate::secrets::blank_secret(&mut secrets);
+        }
     }
 
     async fn open(&self, request: &Request) -> Result<(Exchange, Body)> {

@@ -26,7 +26,6 @@ pub enum Matcher {
 
 #[derive(Debug, PartialEq)]
 pub struct Comparison {
-    pub expected: Value,
     pub observed: Value,
     /// None when there was nothing to compare with.
     pub passed: Option<bool>,
@@ -57,7 +56,16 @@ impl Test {
             Matcher::Lacks(part) => !any_text(&|text| text.contains(&part.fill(values))),
             Matcher::Matches(pattern) => any_text(&|text| pattern.is_match(text)),
         });
-        Comparison { expected, observed, passed }
+        Comparison { observed, passed }
+    }
+
+    /// What a wait waits for, in words.
+    pub fn wanted(&self, values: &Values) -> String {
+        match self.matcher {
+            Some(Matcher::Present(true)) => "set".to_owned(),
+            Some(Matcher::Present(false)) => "absent".to_owned(),
+            _ => as_text(&self.expected(values)),
+        }
     }
 
     /// What the matcher asks for: a value, or words where it allows many.

@@ -29,10 +29,6 @@ pub struct Document {
 }
 
 impl Manifest {
-    pub fn template(&self) -> Template {
-        Template(self.source.text.clone())
-    }
-
     pub fn documents(&self, values: &Values) -> Result<Vec<Document>> {
         let mut documents = Vec::new();
         for (line, text) in split(&self.source.text) {

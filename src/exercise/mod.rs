@@ -1,6 +1,7 @@
 //! Exercises: the model, and the loaders that fill it.
 
 mod check;
+mod command;
 mod folder;
 mod json_path;
 mod manifest;
@@ -70,7 +71,17 @@ impl Exercise {
         Ok(self.variables.clone().into_iter().chain(set.clone()).collect())
     }
 
-    pub fn claims_made(&self, values: &Values) -> Result<Vec<PlannedClaim>> {
+    /// The claims of the Expect table. None means all in the cluster, for an exercise that names none.
+    pub fn table_claims(&self, values: &Values) -> Result<Option<Vec<PlannedClaim>>> {
+        // A node that is yet to be looked up needs some name for its manifest to parse.
+        let mut claims = self.claims_made(&NodeVariable::samples().chain(values.clone()).collect())?;
+        if let Some(listed) = &self.expect.claims {
+            claims.retain(|claim| listed.contains(&claim.name));
+        }
+        Ok(Some(claims).filter(|claims| !claims.is_empty() || self.expect.claims.is_some()))
+    }
+
+    fn claims_made(&self, values: &Values) -> Result<Vec<PlannedClaim>> {
         let mut claims: Vec<PlannedClaim> = Vec::new();
         for step in &self.steps {
             for action in &step.actions {
@@ -85,7 +96,7 @@ impl Exercise {
                 named.extend(made.filter_map(|claim| Some((claim.namespace, claim.name?))));
                 for (namespace, name) in named {
                     let namespace = namespace.unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());
-                    if !claims.iter().any(|claim| claim.namespace == namespace && claim.name == name) {
+                    if !claims.iter().any(|claim| claim.is(&namespace, &name)) {
                         claims.push(PlannedClaim { namespace, name, step: step.number });
                     }
                 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{JsonPath, Manifest, ObjectName, Template, Test, Values};
+use super::{JsonPath, Manifest, NodeVariable, ObjectName, Template, Test, Values};
 use crate::{release::Release, topology::Role};
 
 #[derive(Debug, Default)]
@@ -29,6 +29,12 @@ pub struct PlannedClaim {
     pub step: usize,
 }
 
+impl PlannedClaim {
+    pub fn is(&self, namespace: &str, name: &str) -> bool {
+        self.namespace == namespace && self.name == name
+    }
+}
+
 /// What must be true of the cluster before the first step.
 #[derive(Debug, Default)]
 pub struct Preconditions {
@@ -46,6 +52,8 @@ pub struct Step {
     pub question: Option<Question>,
     pub actions: Vec<Action>,
     pub predictions: Vec<Prediction>,
+    /// The variables to look up before the step runs.
+    pub node_variables: Vec<NodeVariable>,
 }
 
 #[derive(Clone, Debug)]
@@ -60,6 +68,7 @@ pub struct Expect {
     /// The claims of the table. Without a list, it holds all that the steps make.
     pub claims: Option<Vec<String>>,
     pub predictions: Vec<Prediction>,
+    pub node_variables: Vec<NodeVariable>,
 }
 
 #[derive(Debug)]
@@ -145,6 +154,12 @@ pub struct Prediction {
     pub id: String,
     pub says: String,
     pub checks: Vec<Check>,
+}
+
+impl Prediction {
+    pub fn reads_claims(&self) -> bool {
+        self.checks.iter().any(|check| matches!(check.subject, Subject::Claim(_) | Subject::Claims))
+    }
 }
 
 #[derive(Debug)]

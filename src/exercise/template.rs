@@ -25,6 +25,11 @@ impl NodeVariable {
     pub const ALL: [Self; 4] =
         [Self::ControlPlane, Self::ControlPlaneHostname, Self::Worker, Self::WorkerHostname];
 
+    /// Stand-in values, for reading manifests without a cluster.
+    pub fn samples() -> impl Iterator<Item = (String, String)> {
+        Self::ALL.into_iter().map(|variable| (variable.name().to_owned(), "NODE".to_owned()))
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::ControlPlane => "control_plane",

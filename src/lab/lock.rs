@@ -24,15 +24,21 @@ impl Lock {
     }
 
     pub(super) fn take(path: &Path, lab: &Name) -> Result<Self> {
+        if let Some(lock) = Self::try_take(path)? {
+            return Ok(lock);
+        }
+        let holder = fs::read_to_string(path).ok().filter(|holder| !holder.is_empty());
+        let holder = holder.unwrap_or_else(|| "another command".to_owned());
+        let failure = Failure::unavailable(format!("the lab `{lab}` is in use by {holder}"));
+        bail!(failure.hint("wait for it to end, or use another lab with `--lab NAME`"))
+    }
+
+    /// None when somebody else holds it.
+    pub(super) fn try_take(path: &Path) -> Result<Option<Self>> {
         let mut file = files::append_private(path)?;
         match file.try_lock() {
             Ok(()) => {}
-            Err(TryLockError::WouldBlock) => {
-                let holder = fs::read_to_string(path).ok().filter(|holder| !holder.is_empty());
-                let holder = holder.unwrap_or_else(|| "another command".to_owned());
-                let failure = Failure::unavailable(format!("the lab `{lab}` is in use by {holder}"));
-                bail!(failure.hint("wait for it to end, or use another lab with `--lab NAME`"))
-            }
+            Err(TryLockError::WouldBlock) => return Ok(None),
             Err(TryLockError::Error(error)) => {
                 Err(error).with_context(|| format!("cannot lock {}", path.display()))?
             }
@@ -43,6 +49,6 @@ impl Lock {
         let _ = file
             .set_len(0)
             .and_then(|()| write!(file, "{command} (pid {}, since {since:.0})", std::process::id()));
-        Ok(Self { _held: file })
+        Ok(Some(Self { _held: file }))
     }
 }

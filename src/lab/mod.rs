@@ -6,7 +6,7 @@ mod state;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 pub use self::{
     journal::Journal,
@@ -41,6 +41,11 @@ impl Folder {
     pub fn lock(&self) -> Result<Lock> {
         files::create_private_dir(&self.path)?;
         Lock::take(&self.path.join("lock"), &self.name)
+    }
+
+    pub fn try_lock(&self) -> Result<Option<Lock>> {
+        files::create_private_dir(&self.path)?;
+        Lock::try_take(&self.path.join("lock"))
     }
 
     /// How to say `command` for this lab, for use in a hint.
@@ -89,14 +94,14 @@ pub struct Lab {
     pub state: State,
     pub journal: Journal,
     /// Held by every command that changes the lab or adds to its journal.
-    _lock: Option<Lock>,
+    lock: Option<Lock>,
 }
 
 impl Lab {
     /// Opens a lab to look at it. Another command may be at work in it, and nothing is recorded.
     pub fn view(folder: Folder) -> Result<Self> {
         let state = folder.state()?.ok_or_else(|| folder.missing())?;
-        Ok(Self { journal: Journal::read_only(folder.journal_file()), folder, state, _lock: None })
+        Ok(Self { journal: Journal::read_only(folder.journal_file()), folder, state, lock: None })
     }
 
     /// Opens a lab for this command alone.
@@ -112,7 +117,7 @@ impl Lab {
     pub fn resume(folder: Folder, state: State, lock: Lock) -> Result<Self> {
         let journal = Journal::open(folder.journal_file())?;
         journal.set_server(state.server.clone());
-        Ok(Self { folder, state, journal, _lock: Some(lock) })
+        Ok(Self { folder, state, journal, lock: Some(lock) })
     }
 
     /// Starts a new lab in the folder. An earlier lab's journal is kept beside the new one.
@@ -129,9 +134,14 @@ impl Lab {
         Ok(lab)
     }
 
+    /// Starts a new lab in place of this one, without letting go of the lock.
+    pub fn replace(self, state: State) -> Result<Self> {
+        Self::create(self.folder, state, self.lock.context("the lab is not locked")?)
+    }
+
     /// A lab that is never stored, for planning.
     pub fn imagined(folder: Folder, state: State) -> Self {
-        Self { journal: Journal::read_only(PathBuf::new()), folder, state, _lock: None }
+        Self { journal: Journal::read_only(PathBuf::new()), folder, state, lock: None }
     }
 
     pub fn save(&self) -> Result<()> {

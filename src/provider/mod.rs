@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     cluster::Cluster,
+    input::Source,
     lab::{Folder, Journal, journal::Entry},
+    topology::Topology,
 };
 
 /// What `up` was asked for. It is part of the stored state.
@@ -21,6 +23,33 @@ pub enum Site {
     Local(local::Site),
     Ssh(ssh::Site),
     Existing(existing::Site),
+}
+
+impl Site {
+    pub fn topology(&self) -> Option<&Source> {
+        match self {
+            Self::Local(site) => Some(&site.topology),
+            Self::Ssh(site) => Some(&site.topology),
+            Self::Existing(_) => None,
+        }
+    }
+
+    /// Whether the cluster is somebody else's, so that the lab owns only the exercise's objects.
+    pub fn is_borrowed(&self) -> bool {
+        matches!(self, Self::Existing(_) | Self::Ssh(ssh::Site { adopted: true, .. }))
+    }
+
+    /// The topology's name, or the kubeconfig's context.
+    pub fn label(&self) -> String {
+        let name =
+            |source: &Source| Topology::parse(source).map_or(source.name.clone(), |it| it.name.to_string());
+        match self {
+            Self::Local(site) => name(&site.topology),
+            Self::Ssh(site) if site.adopted => format!("{} (adopted)", name(&site.topology)),
+            Self::Ssh(site) => name(&site.topology),
+            Self::Existing(site) => format!("context {}", site.context),
+        }
+    }
 }
 
 /// What a lab lends to its provider.

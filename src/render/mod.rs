@@ -4,6 +4,9 @@ pub mod claims;
 pub mod claims_explained;
 #[cfg(test)]
 mod claims_tests;
+pub mod expect;
+pub mod log;
 mod page;
+pub mod steps;
 
 pub use page::{Page, Tone};

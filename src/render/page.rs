@@ -33,6 +33,7 @@ impl Tone {
 pub struct Page {
     text: String,
     width: usize,
+    styled: bool,
 }
 
 impl Page {
@@ -41,11 +42,20 @@ impl Page {
     }
 
     pub fn with_width(width: usize) -> Self {
-        Self { text: String::new(), width }
+        Self { text: String::new(), width, styled: true }
+    }
+
+    /// A page for storing: the same on every terminal, with no colour.
+    pub fn plain() -> Self {
+        Self { styled: false, ..Self::with_width(200) }
     }
 
     pub fn as_str(&self) -> &str {
         &self.text
+    }
+
+    pub fn blank(&mut self) {
+        self.text.push('\n');
     }
 
     /// One empty line, unless there is one already.
@@ -113,6 +123,7 @@ impl Page {
     }
 
     fn push_line(&mut self, tone: Tone, line: &str) {
+        let tone = if self.styled { tone } else { Tone::Plain };
         self.text += &format!("{}\n", tone.style().apply_to(line.trim_end()));
     }
 }

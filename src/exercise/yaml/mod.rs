@@ -4,7 +4,7 @@ mod actions;
 pub mod format;
 mod predictions;
 
-use std::collections::HashMap;
+use std::{cell::RefCell, collections::HashMap};
 
 use anyhow::{Result, bail};
 
@@ -45,6 +45,7 @@ pub(super) fn load(folder: &Folder, file_name: &str) -> Result<Exercise> {
             about: expect.about,
             claims: expect.claims.as_ref().map(|names| names.iter().map(|name| name.value.clone()).collect()),
             predictions: loader.predictions(expect.predictions, &[])?,
+            node_variables: loader.node_variables_used.take(),
         };
         loader.claims_named.extend(expect.claims.into_iter().flatten());
     }
@@ -60,13 +61,21 @@ pub(super) struct Loader<'a> {
     samples: Values,
     prediction_lines: HashMap<String, usize>,
     claims_named: Vec<Located<String>>,
+    /// Since the last step was finished.
+    node_variables_used: RefCell<Vec<NodeVariable>>,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(folder: &'a Folder, source: &'a Source, variables: &Values) -> Self {
-        let looked_up = NodeVariable::ALL.map(|variable| (variable.name().to_owned(), "node".to_owned()));
-        let samples = looked_up.into_iter().chain(variables.clone()).collect();
-        Self { folder, source, samples, prediction_lines: HashMap::new(), claims_named: Vec::new() }
+        let samples = NodeVariable::samples().chain(variables.clone()).collect();
+        Self {
+            folder,
+            source,
+            samples,
+            prediction_lines: HashMap::new(),
+            claims_named: Vec::new(),
+            node_variables_used: RefCell::default(),
+        }
     }
 
     fn step(&mut self, step: format::Step, number: usize) -> Result<Step> {
@@ -77,6 +86,7 @@ impl<'a> Loader<'a> {
             about: step.about,
             question: self.question(step.question, step.explanation)?,
             predictions: self.predictions(step.predictions, &actions)?,
+            node_variables: self.node_variables_used.take(),
             actions,
         })
     }
@@ -131,6 +141,8 @@ impl<'a> Loader<'a> {
         line_of: impl Fn(usize) -> usize,
     ) -> Result<(), Failure> {
         let template = Template(text.to_owned());
+        let is_used = |variable: &NodeVariable| template.variables().any(|(_, name)| name == variable.name());
+        self.node_variables_used.borrow_mut().extend(NodeVariable::ALL.into_iter().filter(is_used));
         let unknown = template.variables().find(|(_, name)| !self.samples.contains_key(*name));
         unknown.map_or(Ok(()), |(offset, name)| {
             let failure = source.error(line_of(offset), format!("unknown variable `{name}`"));

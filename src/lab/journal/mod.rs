@@ -1,6 +1,7 @@
 //! `journal.jsonl`: everything that was sent, run and judged, one JSON record a line.
 
 mod entry;
+mod history;
 
 use std::{
     cell::RefCell,
@@ -14,7 +15,10 @@ use std::{
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-pub use self::entry::*;
+pub use self::{
+    entry::*,
+    history::{History, StepRun, entries_of_step},
+};
 use crate::{files, secrets};
 
 const VERSION: u32 = 1;
@@ -63,6 +67,12 @@ impl Journal {
             let _ = drop_torn_line(file);
         }
         written.with_context(|| format!("cannot write {}", self.path().display()))
+    }
+
+    pub fn history(&self) -> Result<History> {
+        let mut history = History::default();
+        self.read()?.into_iter().for_each(|record| history.add(record.at, record.entry));
+        Ok(history)
     }
 
     pub fn read(&self) -> Result<Vec<Record>> {

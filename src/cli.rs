@@ -1,0 +1,71 @@
+//! The command line.
+
+use anyhow::{Result, bail};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::{
+    commands::{self, Common},
+    error::Failure,
+    lab::Lock,
+};
+
+/// Run a Kubernetes exercise on a real cluster, and see where its text and the server part
+#[derive(Parser)]
+#[command(version, max_term_width = 100, after_help = "Example:\n  labctl run")]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(commands::run::Args),
+    Up(commands::up::Args),
+    Step(commands::step::Args),
+    Expect(commands::expect::Args),
+    Reset(commands::reset::Args),
+    Teardown(commands::teardown::Args),
+    Status(commands::status::Args),
+    Log(commands::log::Args),
+    Kubeconfig(commands::kubeconfig::Args),
+    Ssh(commands::ssh::Args),
+    Download(commands::download::Args),
+}
+
+impl Cli {
+    /// Parses the process's arguments. Help and bad usage end the process here.
+    pub fn from_arguments() -> Self {
+        let matches = Self::command().get_matches();
+        Lock::sign_as(matches.subcommand_name().unwrap_or_default());
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+
+    pub async fn run(self) -> Result<()> {
+        let Self { command, common } = self;
+        if common.dry_run && command.changes_without_a_plan() {
+            let failure = Failure::usage("this command has no dry run");
+            bail!(failure.hint("`--dry-run` works with up, step, reset, teardown and run"));
+        }
+        match command {
+            Command::Run(args) => args.run(&common).await,
+            Command::Up(args) => args.run(&common).await,
+            Command::Step(args) => args.run(&common).await,
+            Command::Expect(args) => args.run(&common).await,
+            Command::Reset(args) => args.run(&common).await,
+            Command::Teardown(args) => args.run(&common).await,
+            Command::Status(args) => args.run(&common).await,
+            Command::Log(args) => args.run(&common),
+            Command::Kubeconfig(args) => args.run(&common).await,
+            Command::Ssh(args) => args.run(&common).await,
+            Command::Download(args) => args.run(&common).await,
+        }
+    }
+}
+
+impl Command {
+    fn changes_without_a_plan(&self) -> bool {
+        matches!(self, Self::Ssh(_) | Self::Download(_))
+    }
+}

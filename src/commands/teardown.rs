@@ -1,0 +1,98 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Common, reset, up_flags::refresh_topology};
+use crate::{
+    error::Failure,
+    files,
+    lab::{Lab, Stage},
+    provider::Provider,
+    runner::{self, Runner},
+    terminal,
+};
+
+/// Undo `up`; the journal stays readable
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  labctl teardown")]
+pub struct Args {
+    /// Drop the lab and leave its hosts or borrowed cluster as they are, for when they are gone for good
+    #[arg(long)]
+    forget: bool,
+}
+
+impl Args {
+    pub async fn run(self, common: &Common) -> Result<()> {
+        let folder = common.folder()?;
+        let name = folder.name.clone();
+        let is_live = folder.state()?.is_some_and(|state| state.stage != Stage::Down);
+        if !is_live {
+            let document = json!({"lab": name, "stage": Stage::Down, "notes": []});
+            return common.print(document, |page| {
+                page.paragraph(&format!("The lab `{name}` is not up. Nothing to do."))
+            });
+        }
+        let mut lab = common.open_lab()?;
+        refresh_topology(&mut lab.state.site, None);
+        if common.dry_run {
+            return common.print_plan(&plan(&lab, self.forget, common).await?);
+        }
+        let notes = take_down(&mut lab, self.forget, common).await?;
+        common.print(json!({"lab": name, "stage": Stage::Down, "notes": notes}), |page| {
+            page.paragraph(&format!("The lab `{name}` is down."));
+            notes.iter().for_each(|note| page.paragraph(note));
+        })?;
+        terminal::hint(format!("{} still reads its journal", lab.folder.command("log")));
+        Ok(())
+    }
+}
+
+async fn plan(lab: &Lab, forget: bool, common: &Common) -> Result<Vec<String>> {
+    let mut plan = match lab.provider(common.offline)? {
+        Provider::Local(plane) => plane.plan_teardown()?,
+        _ if forget => Vec::new(),
+        Provider::Ssh(hosts) if !lab.state.site.is_borrowed() => hosts.plan_teardown().await?,
+        _ if lab.journal.history()?.owned.is_empty() => Vec::new(),
+        _ => reset::deletions(&Runner::connect(lab, Default::default(), common.offline).await?).await?,
+    };
+    plan.push("remove the lab's keys and kubeconfig, and keep its journal".to_owned());
+    Ok(plan)
+}
+
+/// Returns what the user should know of what remains. After a failure the state stays, for another try.
+pub async fn take_down(lab: &mut Lab, forget: bool, common: &Common) -> Result<Vec<String>> {
+    let is_borrowed = lab.state.site.is_borrowed();
+    let owned = match lab.journal.history() {
+        Ok(history) => history.owned,
+        // Only a borrowed cluster's cleanup depends on the journal.
+        Err(error) if is_borrowed && !forget => return Err(error),
+        Err(_) => Vec::new(),
+    };
+    let mut notes = runner::retained_notes(&owned, &lab.state.site);
+    if is_borrowed && !forget && !owned.is_empty() {
+        let count = Runner::connect(lab, Default::default(), common.offline).await?.clean().await?;
+        notes.insert(0, format!("The cluster stays. Objects of the exercise that were deleted: {count}."));
+    }
+    lab.state.stage = Stage::Stopping;
+    // A full disk must not stop the one command that frees space.
+    if let Err(error) = lab.save() {
+        terminal::warn(format!("{error:#}"));
+    }
+    match lab.provider(common.offline)? {
+        Provider::Local(plane) => plane.teardown().await?,
+        Provider::Ssh(hosts) if forget || is_borrowed => hosts.disconnect().await?,
+        Provider::Ssh(hosts) => {
+            let for_good = format!(
+                "if a host is gone for good, {} drops the lab",
+                lab.folder.command("teardown --forget")
+            );
+            let guests_destroyed =
+                hosts.teardown().await.map_err(|error| Failure::of(&error).hint(for_good))?;
+            notes.retain(|_| !guests_destroyed);
+        }
+        Provider::Existing(_) => {}
+    }
+    files::remove_dir(&lab.workspace(common.offline).private_dir)?;
+    lab.state.stage = Stage::Down;
+    lab.save()?;
+    Ok(notes)
+}

@@ -1,0 +1,151 @@
+//! Where the current run stands, as the journal tells it.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{
+    ActionRecord, Ending, Entry, Judgement, Outcome, Owned, Record, RunHeading, StepEnd, StepHeading,
+};
+
+#[derive(Default)]
+pub struct History {
+    pub run: Option<RunHeading>,
+    /// Each step's last finished attempt, or else its last attempt.
+    pub steps: BTreeMap<usize, StepRun>,
+    /// The last result of `expect`, unless a step has run since.
+    pub expect: Option<Outcome>,
+    /// Oldest first. Objects outlast a run, until they are removed.
+    pub owned: Vec<Owned>,
+    pub last_step_ended: Option<Timestamp>,
+    under_way: Option<StepRun>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct StepRun {
+    #[serde(flatten)]
+    pub heading: StepHeading,
+    pub actions: Vec<ActionRecord>,
+    #[serde(flatten)]
+    pub end: StepEnd,
+}
+
+impl StepRun {
+    pub fn is_done(&self) -> bool {
+        !matches!(self.end.ending, Ending::Failed(_))
+    }
+}
+
+impl History {
+    pub fn add(&mut self, at: Timestamp, entry: Entry) {
+        match entry {
+            Entry::Exchange(_) | Entry::Command(_) => {}
+            Entry::RunStarted(run) => {
+                *self = Self { run: Some(run), owned: std::mem::take(&mut self.owned), ..Self::default() };
+            }
+            Entry::StepStarted(heading) => {
+                let ending = Ending::Failed("it was interrupted".to_owned());
+                let end = StepEnd { ending, predictions: Vec::new(), question: None };
+                let attempt = StepRun { heading, actions: Vec::new(), end };
+                self.keep(attempt.clone());
+                self.under_way = Some(attempt);
+                self.expect = None;
+            }
+            Entry::Action(action) => {
+                if let Some(attempt) = &mut self.under_way {
+                    attempt.actions.push(action);
+                }
+            }
+            Entry::StepEnded(end) => {
+                if let Some(attempt) = self.under_way.take() {
+                    self.keep(StepRun { end, ..attempt });
+                }
+                self.last_step_ended = Some(at);
+            }
+            Entry::Expect(outcome) => self.expect = Some(outcome),
+            Entry::Owns(owned) => {
+                match self.owned.iter_mut().find(|known| known.address.path() == owned.address.path()) {
+                    Some(known) => *known = owned,
+                    None => self.owned.push(owned),
+                }
+            }
+            Entry::Disowns(address) => self.owned.retain(|owned| owned.address.path() != address.path()),
+        }
+    }
+
+    fn keep(&mut self, attempt: StepRun) {
+        if attempt.is_done() || self.done(attempt.heading.number).is_none() {
+            self.steps.insert(attempt.heading.number, attempt);
+        }
+    }
+
+    pub fn done(&self, step: usize) -> Option<&StepRun> {
+        self.steps.get(&step).filter(|run| run.is_done())
+    }
+
+    pub fn done_steps(&self) -> Vec<usize> {
+        self.steps.keys().copied().filter(|step| self.done(*step).is_some()).collect()
+    }
+
+    /// The first of `count` steps that is not done.
+    pub fn next_step(&self, count: usize) -> Option<usize> {
+        (1..=count).find(|step| self.done(*step).is_none())
+    }
+
+    pub fn judgement(&self, step: usize, id: &str) -> Option<&Judgement> {
+        self.done(step)?.end.predictions.iter().find(|judgement| judgement.id == id)
+    }
+}
+
+/// The records of every attempt at a step in the current run.
+pub fn entries_of_step(records: Vec<Record>, step: usize) -> Vec<Record> {
+    let mut kept = Vec::new();
+    let mut inside = false;
+    for record in records {
+        match &record.entry {
+            Entry::RunStarted(_) => (kept, inside) = (Vec::new(), false),
+            Entry::StepStarted(heading) => inside = heading.number == step,
+            _ => {}
+        }
+        let ends = matches!(record.entry, Entry::StepEnded(_));
+        if inside {
+            kept.push(record);
+        }
+        inside &= !ends;
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn started(number: usize) -> Entry {
+        Entry::StepStarted(StepHeading { number, title: String::new(), about: String::new() })
+    }
+
+    fn ended(ending: Ending) -> Entry {
+        Entry::StepEnded(StepEnd { ending, predictions: Vec::new(), question: None })
+    }
+
+    fn done_after(entries: Vec<Entry>) -> Vec<usize> {
+        let mut history = History::default();
+        entries.into_iter().for_each(|entry| history.add(Timestamp::UNIX_EPOCH, entry));
+        history.done_steps()
+    }
+
+    #[test]
+    fn only_a_finished_attempt_counts_and_a_later_failure_does_not_undo_it() {
+        let failed = || ended(Ending::Failed(String::new()));
+        let entries =
+            vec![started(1), ended(Ending::Ran), started(1), failed(), started(2), started(3), failed()];
+        assert_eq!(done_after(entries), [1]);
+    }
+
+    #[test]
+    fn a_new_run_starts_with_no_step_done() {
+        let entries = vec![started(1), ended(Ending::Ran), Entry::RunStarted(RunHeading::default())];
+        assert_eq!(done_after(entries), [0; 0]);
+    }
+}
