@@ -2,3 +2,7 @@
 
 #[path = "../support/mod.rs"]
 mod support;
+mod authored;
+mod borrowed;
+mod exercise;
+mod usage;

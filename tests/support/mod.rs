@@ -3,6 +3,8 @@
 // Each test binary uses its own share of this.
 #![allow(dead_code)]
 
+pub mod expected;
+
 use std::{
     fs,
     path::{Path, PathBuf},
