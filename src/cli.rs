@@ -32,6 +32,16 @@ enum Command {
     Kubeconfig(commands::kubeconfig::Args),
     Ssh(commands::ssh::Args),
     Download(commands::download::Args),
+    Matrix(commands::matrix::Args),
+    Report(commands::report::Args),
+    List(commands::list::Args),
+    Show(commands::show::Args),
+    Check(commands::check::Args),
+    Explain(commands::explain::Args),
+    Note(commands::note::Args),
+    Validate(commands::validate::Args),
+    Schema(commands::schema::Args),
+    Completions(commands::completions::Args),
 }
 
 impl Cli {
@@ -60,12 +70,22 @@ impl Cli {
             Command::Kubeconfig(args) => args.run(&common).await,
             Command::Ssh(args) => args.run(&common).await,
             Command::Download(args) => args.run(&common).await,
+            Command::Matrix(args) => args.run(&common).await,
+            Command::Report(args) => args.run(&common).await,
+            Command::Show(args) => args.run(&common).await,
+            Command::Check(args) => args.run(&common).await,
+            Command::List(args) => args.run(&common),
+            Command::Explain(args) => args.run(&common),
+            Command::Note(args) => args.run(&common),
+            Command::Validate(args) => args.run(&common),
+            Command::Schema(args) => args.run(),
+            Command::Completions(args) => args.run(Self::command()),
         }
     }
 }
 
 impl Command {
     fn changes_without_a_plan(&self) -> bool {
-        matches!(self, Self::Ssh(_) | Self::Download(_))
+        matches!(self, Self::Ssh(_) | Self::Download(_) | Self::Matrix(_) | Self::Check(_) | Self::Note(_))
     }
 }

@@ -5,7 +5,14 @@ use std::io::{self, Write};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::{error::Failure, progress, render::Page, secrets, text};
+use crate::{error::Failure, files::Versioned, progress, render::Page, secrets, text};
+
+/// The version of every JSON document that labctl prints.
+pub const JSON_VERSION: u32 = 1;
+
+pub fn document<T>(content: T) -> Versioned<T> {
+    Versioned { version: JSON_VERSION, content }
+}
 
 /// Makes text safe to show: no credential, no control character.
 pub fn clean(text: &str) -> String {
@@ -31,6 +38,11 @@ impl std::error::Error for ClosedPipe {}
 
 pub fn print_page(page: &Page) -> Result<()> {
     write_out(page.as_str())
+}
+
+/// For a document whose renderer has cleaned the text in it.
+pub fn print_rendered(text: &str) -> Result<()> {
+    write_out(text)
 }
 
 pub fn print_text(text: &str) -> Result<()> {
@@ -63,6 +75,13 @@ fn write_out(text: &str) -> Result<()> {
 /// A line of progress or advice on stderr.
 pub fn note(message: impl AsRef<str>) {
     write_err(&clean(message.as_ref()));
+}
+
+/// Asks on stderr and reads one line. None when stdin has ended.
+pub async fn prompt(question: &str) -> Result<Option<String>> {
+    let _ = io::stderr().write_all(clean(question).as_bytes());
+    let line = tokio::task::spawn_blocking(|| io::stdin().lines().next().transpose()).await?;
+    Ok(line.context("cannot read standard input")?.map(|line| line.trim().to_owned()))
 }
 
 pub fn hint(message: impl AsRef<str>) {

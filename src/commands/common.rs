@@ -9,7 +9,6 @@ use serde_json::json;
 use crate::{
     error::Failure,
     exercise::{self, Exercise, Values},
-    files::Versioned,
     lab::{
         self, Folder, Lab,
         journal::{Judgement, Verdict},
@@ -20,9 +19,6 @@ use crate::{
     runner::Runner,
     terminal, topology,
 };
-
-/// The version of every JSON document that labctl prints.
-pub const JSON_VERSION: u32 = 1;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Common options")]
@@ -131,7 +127,7 @@ impl Common {
     /// Prints `document` under `-o json`, and otherwise what `draw` puts on a page.
     pub fn print(&self, document: impl Serialize, draw: impl FnOnce(&mut Page)) -> Result<()> {
         if self.wants_json() {
-            return terminal::print_json(&Versioned { version: JSON_VERSION, content: document });
+            return terminal::print_json(&terminal::document(document));
         }
         let mut page = Page::new();
         draw(&mut page);

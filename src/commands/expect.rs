@@ -1,7 +1,11 @@
 use anyhow::Result;
 
 use super::Common;
-use crate::{exercise::Exercise, lab::journal::Outcome, render};
+use crate::{
+    exercise::Exercise,
+    lab::{Lab, journal::Outcome},
+    render,
+};
 
 /// Print the Expect table and the findings; changes nothing in the cluster
 #[derive(clap::Args)]
@@ -16,6 +20,16 @@ impl Args {
         print(&outcome, &exercise, common)?;
         common.enforce(&outcome.predictions)
     }
+}
+
+/// Puts the table in the journal for `report`, unless the one there is current.
+pub async fn record_table(lab: &Lab, common: &Common) -> Result<()> {
+    let history = lab.journal.history()?;
+    if lab.require_ready().is_ok() && history.expect.is_none() && !history.steps.is_empty() {
+        let (exercise, mut runner) = common.runner(lab).await?;
+        runner.expect(&exercise).await?;
+    }
+    Ok(())
 }
 
 pub fn print(outcome: &Outcome, exercise: &Exercise, common: &Common) -> Result<()> {

@@ -1,17 +1,27 @@
 //! One file for each command, holding its arguments and what it does.
 
+pub mod check;
 mod common;
+pub mod completions;
 pub mod download;
 pub mod expect;
+pub mod explain;
 pub mod kubeconfig;
+pub mod list;
 pub mod log;
+pub mod matrix;
+pub mod note;
+pub mod report;
 pub mod reset;
 pub mod run;
+pub mod schema;
+pub mod show;
 pub mod ssh;
 pub mod status;
 pub mod step;
 pub mod teardown;
 pub mod up;
 mod up_flags;
+pub mod validate;
 
 pub use common::Common;

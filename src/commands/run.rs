@@ -1,11 +1,17 @@
 use anyhow::Result;
 
-use super::{Common, expect, step, teardown, up, up_flags::UpFlags};
+use super::{
+    Common, expect,
+    report::{self, ReportFlags},
+    step, teardown, up,
+    up_flags::UpFlags,
+};
 use crate::{
     error::Failure,
     exercise::Exercise,
     lab::{Folder, Lab, Lock, Stage, State, journal::Outcome},
     provider::ssh::Phase,
+    render::report::Report,
     runner::{Mode, Observer},
     terminal,
 };
@@ -19,6 +25,8 @@ pub struct Args {
     /// Leave the lab up afterwards
     #[arg(long)]
     keep: bool,
+    #[command(flatten)]
+    report: ReportFlags,
 }
 
 impl Args {
@@ -26,8 +34,11 @@ impl Args {
         if common.dry_run {
             return self.print_plan(common).await;
         }
+        self.report.check()?;
         let (mut lab, exercise) = claim_lab("run", &self.flags, self.keep, common).await?;
         let outcome = run_through(&mut lab, &exercise, step::echo(&exercise, common), common).await;
+        let error = outcome.as_ref().err().map(|error| format!("{error:#}"));
+        let reported = self.report.write(|format| Report { error, ..report::of(&lab)? }.render(format));
         let shown = outcome.and_then(|outcome| {
             if !common.wants_json() {
                 terminal::print_text("\n")?;
@@ -49,7 +60,7 @@ impl Args {
             terminal::report(&Failure::of(second));
         }
         let outcome = shown?;
-        ended?;
+        ended.and(reported)?;
         common.enforce(&outcome.predictions)
     }
 

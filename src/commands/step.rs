@@ -1,14 +1,17 @@
 use std::{ops::RangeInclusive, str::FromStr};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::Common;
 use crate::{
     error::Failure,
     exercise::Exercise,
-    lab::{Lab, journal::History},
-    render::{self, Page},
+    lab::{
+        Lab,
+        journal::{Entry, History, Note},
+    },
+    render::{self, Page, task::Task},
     runner::{Mode, Observer, Runner},
     terminal,
 };
@@ -23,6 +26,9 @@ pub struct Args {
     /// Do not run earlier steps first
     #[arg(long)]
     only: bool,
+    /// Take your guess before each step runs, and show it beside the answer
+    #[arg(long)]
+    ask: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,9 +76,15 @@ impl Args {
             ));
         }
         runner.observe(echo(&exercise, common));
-        let numbers = [earlier, asked].concat();
+        let numbers = [&earlier[..], &asked].concat();
         for number in &numbers {
-            runner.step(&exercise, exercise.step(*number)?, Mode::Run).await?;
+            let step = exercise.step(*number)?;
+            if self.ask && asked.contains(number) {
+                let text =
+                    ask_for_guess(&Task::new(&exercise, step, &runner.values_for(step).await?)).await?;
+                runner.record(Entry::Guess(Note { step: Some(*number), text }))?;
+            }
+            runner.step(&exercise, step, Mode::Run).await?;
         }
         conclude(&lab, &exercise, &runner.history, &numbers, common)
     }
@@ -87,6 +99,23 @@ impl Args {
         };
         let before = if self.only { 0 } else { asked.first().copied().unwrap_or(0) };
         Ok(((1..before).filter(|step| history.done(*step).is_none()).collect(), asked))
+    }
+}
+
+async fn ask_for_guess(task: &Task) -> Result<String> {
+    let mut page = Page::plain_for_terminal();
+    page.blank();
+    task.draw_commands(&mut page);
+    terminal::note(page.as_str());
+    loop {
+        match terminal::prompt("What will the server answer? ").await? {
+            Some(guess) if guess.is_empty() => terminal::note("Any guess will do, even \"no idea\"."),
+            Some(guess) => return Ok(guess),
+            None => bail!(
+                Failure::usage("no guess was given, so the step did not run")
+                    .hint("type one, or leave out `--ask`")
+            ),
+        }
     }
 }
 

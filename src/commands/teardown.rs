@@ -1,7 +1,9 @@
+use std::time::Duration;
+
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Common, reset, up_flags::refresh_topology};
+use super::{Common, expect, reset, up_flags::refresh_topology};
 use crate::{
     error::Failure,
     files,
@@ -10,6 +12,8 @@ use crate::{
     runner::{self, Runner},
     terminal,
 };
+
+const LAST_LOOK: Duration = Duration::from_secs(3);
 
 /// Undo `up`; the journal stays readable
 #[derive(clap::Args)]
@@ -35,6 +39,10 @@ impl Args {
         refresh_topology(&mut lab.state.site, None);
         if common.dry_run {
             return common.print_plan(&plan(&lab, self.forget, common).await?);
+        }
+        if !self.forget {
+            // The last chance to measure the table for `report`. It must not hold up or stop a teardown.
+            let _ = tokio::time::timeout(LAST_LOOK, expect::record_table(&lab, common)).await;
         }
         let notes = take_down(&mut lab, self.forget, common).await?;
         common.print(json!({"lab": name, "stage": Stage::Down, "notes": notes}), |page| {

@@ -4,6 +4,25 @@ use super::{Action, Matcher, Sending, Template, Test, Until, Values, Verb};
 use crate::{text::shell_word, topology::Role};
 
 impl Action {
+    /// The command with its manifest in a here-document, since a shipped exercise has no files on disk.
+    pub fn command_to_paste(&self, values: &Values) -> String {
+        let command = self.command(values);
+        let (Verb::Send { manifest, .. } | Verb::DryRun { manifest, .. }) = &self.verb else {
+            return command;
+        };
+        let text = match manifest.documents(values) {
+            Ok(documents) => {
+                documents.iter().map(|document| document.text.trim_end()).collect::<Vec<_>>().join("\n---\n")
+            }
+            Err(_) => manifest.source.text.trim_end().to_owned(),
+        };
+        let mut end = "EOF".to_owned();
+        while text.lines().any(|line| line == end) {
+            end.push('_');
+        }
+        format!("{}- <<'{end}'\n{text}\n{end}", command.trim_end_matches(&shell_word(&manifest.file)))
+    }
+
     pub fn command(&self, values: &Values) -> String {
         match &self.verb {
             Verb::Send { how: Sending::Apply, manifest } => {

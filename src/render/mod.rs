@@ -6,7 +6,10 @@ pub mod claims_explained;
 mod claims_tests;
 pub mod expect;
 pub mod log;
+pub mod matrix;
 mod page;
+pub mod report;
 pub mod steps;
+pub mod task;
 
 pub use page::{Page, Tone};

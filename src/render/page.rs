@@ -50,6 +50,11 @@ impl Page {
         Self { styled: false, ..Self::with_width(200) }
     }
 
+    /// A page without colour, for showing on stderr.
+    pub fn plain_for_terminal() -> Self {
+        Self { styled: false, ..Self::new() }
+    }
+
     pub fn as_str(&self) -> &str {
         &self.text
     }

@@ -9,11 +9,12 @@ const MAX_LINES_SHOWN: usize = 200;
 pub struct StepView {
     count: usize,
     is_first: bool,
+    guess: Option<String>,
 }
 
 impl StepView {
     pub fn new(count: usize) -> Self {
-        Self { count, is_first: true }
+        Self { count, is_first: true, guess: None }
     }
 
     pub fn progress(&self, entry: &Entry) -> Option<String> {
@@ -34,19 +35,31 @@ impl StepView {
                 page.blank();
             }
             Entry::Action(record) => action(page, record),
-            Entry::StepEnded(end) => ending(page, end),
+            Entry::Guess(guess) => self.guess = Some(guess.text.clone()),
+            Entry::StepEnded(end) => ending(page, end, self.guess.take()),
             _ => {}
         }
     }
 }
 
-pub fn command(page: &mut Page, command: &str) {
+/// Actions as a terminal would show them, whole, for a report.
+pub fn transcript(actions: &[ActionRecord]) -> String {
+    let mut page = Page::plain();
+    actions.iter().for_each(|record| action_lines(&mut page, record, usize::MAX));
+    page.as_str().to_owned()
+}
+
+fn command(page: &mut Page, command: &str) {
     for (index, line) in command.lines().enumerate() {
         page.verbatim(Tone::Strong, if index == 0 { "$ " } else { "  " }, line);
     }
 }
 
 pub fn action(page: &mut Page, record: &ActionRecord) {
+    action_lines(page, record, MAX_LINES_SHOWN);
+}
+
+fn action_lines(page: &mut Page, record: &ActionRecord, most: usize) {
     command(page, &record.command);
     for line in &record.lines {
         match line {
@@ -54,8 +67,8 @@ pub fn action(page: &mut Page, record: &ActionRecord) {
             Line::Warning(text) => page.wrapped(Tone::Notable, "  Warning: ", text),
             Line::Remark(text) => page.wrapped(Tone::Quiet, "  ", &format!("({text})")),
             Line::Output(text) | Line::Stderr(text) => {
-                text.lines().take(MAX_LINES_SHOWN).for_each(|line| page.verbatim(Tone::Plain, "  ", line));
-                if let more @ 1.. = text.lines().count().saturating_sub(MAX_LINES_SHOWN) {
+                text.lines().take(most).for_each(|line| page.verbatim(Tone::Plain, "  ", line));
+                if let more @ 1.. = text.lines().count().saturating_sub(most) {
                     page.wrapped(Tone::Quiet, "  ", &format!("({more} more lines are in `labctl log`)"));
                 }
             }
@@ -63,13 +76,14 @@ pub fn action(page: &mut Page, record: &ActionRecord) {
     }
 }
 
-fn ending(page: &mut Page, end: &StepEnd) {
+fn ending(page: &mut Page, end: &StepEnd, guess: Option<String>) {
     if end.ending == Ending::Manual {
         page.paragraph("Manual: this step is yours to do. labctl ran nothing.");
     }
-    if !end.predictions.is_empty() {
+    if !end.predictions.is_empty() || guess.is_some() {
         page.blank();
     }
+    guess.iter().for_each(|guess| page.wrapped(Tone::Strong, "Your guess: ", guess));
     end.predictions.iter().for_each(|prediction| judgement(page, prediction));
     if let Some(question) = &end.question {
         page.blank();

@@ -9,7 +9,7 @@ use super::{Runner, answer::Answer};
 use crate::{
     cluster::Request,
     error::Failure,
-    exercise::{Need, NodeVariable, Template},
+    exercise::{Need, NodeVariable, Step, Template, Values},
     lab::journal::{CommandRun, Entry},
     progress,
     provider::{Provider, ssh::Hosts},
@@ -84,6 +84,12 @@ impl Runner<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Every variable's value, with the nodes that a step names looked up.
+    pub async fn values_for(&mut self, step: &Step) -> Result<Values> {
+        self.look_up(&step.node_variables).await?;
+        Ok(self.values.clone())
     }
 
     /// Why this lab cannot meet a need, if it cannot.

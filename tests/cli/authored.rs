@@ -44,7 +44,13 @@ steps:
 "#;
 
 fn all_text_under(dir: &Path) -> String {
-    let read = |path: &Path| if path.is_dir() { all_text_under(path) } else { String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned() };
+    let read = |path: &Path| {
+        if path.is_dir() {
+            all_text_under(path)
+        } else {
+            String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned()
+        }
+    };
     fs::read_dir(dir).unwrap().map(|entry| read(&entry.unwrap().path())).collect()
 }
 
@@ -53,24 +59,46 @@ fn values_stay_text_secrets_stay_secret_and_failures_have_their_exit_codes() {
     let lab = Sandbox::new();
     let as_windows_saves = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     lab.write("my lab/exercise.yaml", as_windows_saves(EXERCISE));
-    lab.write("my lab/map.yaml", as_windows_saves("---\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: map}\ndata:\n  text: ${{ text }}\n"));
-    lab.write("my lab/secret.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: key}\nstringData: {first: opening-passphrase}\n");
-    lab.write("my lab/twice.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: twice}\ndata: {}\ndata: {}\n");
+    lab.write(
+        "my lab/map.yaml",
+        as_windows_saves(
+            "---\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: map}\ndata:\n  text: ${{ text }}\n",
+        ),
+    );
+    lab.write(
+        "my lab/secret.yaml",
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: key}\nstringData: {first: opening-passphrase}\n",
+    );
+    lab.write(
+        "my lab/twice.yaml",
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: twice}\ndata: {}\ndata: {}\n",
+    );
     lab.run(&["up", "--exercise", "my lab"]).success();
 
     let set = "text=-x \"y\": '$(id)'\n# \x1b[31m";
     lab.run(&["step", "1", "--strict", "--set", set]).success().prints("held: same").omits("\x1b");
 
     let mut seen = String::new();
-    for arguments in [&["step", "2", "--dry-run"][..], &["step", "2"], &["step", "2", "-o", "json"], &["log", "2"], &["expect"]] {
+    for arguments in [
+        &["step", "2", "--dry-run"][..],
+        &["step", "2"],
+        &["step", "2", "-o", "json"],
+        &["log", "2"],
+        &["expect"],
+    ] {
         seen += &lab.run(arguments).success().to_string();
     }
     lab.run(&["step", "3", "--strict"]).success().prints("400 Bad Request");
     lab.run(&["step", "4"]).exits(1).says("step 4: the server refused configmap/twice").says("labctl log 4");
-    lab.run(&["step", "5", "--only"]).exits(1).says("serviceaccount/default exists, and this lab did not make it");
-    lab.run(&["step", "7", "--only"]).exits(1).says("still waiting for .data of configmap/never to be set after 1 s");
+    lab.run(&["step", "5", "--only"])
+        .exits(1)
+        .says("serviceaccount/default exists, and this lab did not make it");
+    lab.run(&["step", "7", "--only"])
+        .exits(1)
+        .says("still waiting for .data of configmap/never to be set after 1 s");
 
-    let mut holder = lab.command(&["step", "6", "--only"]).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut holder =
+        lab.command(&["step", "6", "--only"]).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let mut progress = BufReader::new(holder.stderr.take().unwrap()).lines().map_while(Result::ok);
     assert!(progress.any(|line| line.contains("waiting: up to 600 s for .data of configmap/never")));
     lab.run(&["reset"]).exits(3).says(&format!("in use by `labctl step` (pid {},", holder.id()));
@@ -83,7 +111,13 @@ fn values_stay_text_secrets_stay_secret_and_failures_have_their_exit_codes() {
     lab.run(&["teardown"]).success();
     seen += &all_text_under(&lab.path("state"));
     assert!(seen.contains("[redacted]"));
-    for secret in ["-passphrase", "b3BlbmluZy1wYXNzcGhyYXNl", "cGF0Y2hlZC1wYXNzcGhyYXNl", "PRIVATE KEY", "client-key-data"] {
+    for secret in [
+        "-passphrase",
+        "b3BlbmluZy1wYXNzcGhyYXNl",
+        "cGF0Y2hlZC1wYXNzcGhyYXNl",
+        "PRIVATE KEY",
+        "client-key-data",
+    ] {
         assert!(!seen.contains(secret), "{secret} was shown or stored");
     }
 }

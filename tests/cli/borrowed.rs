@@ -47,13 +47,22 @@ fn only_the_exercises_objects_are_ever_touched() {
     owner.kubectl(&["delete", "sc", "late"]).success();
 
     guest.run(&["step", "1-10", "--offline"]).success().prints("a kubeconfig gives none");
-    assert_eq!(expected::claims(&guest.run(&["expect", "-o", "json"]).success().json()), expected::settled_claims());
+    assert_eq!(
+        expected::claims(&guest.run(&["expect", "-o", "json"]).success().json()),
+        expected::settled_claims()
+    );
     guest.run(&["teardown", "--dry-run"]).success().prints("delete storageclass/fast").omits("theirs");
 
     // No kubelet here would confirm the pod's end.
     owner.kubectl(&["delete", "pod", "pvuser", "--force"]).success();
-    owner.kubectl(&["patch", "pvc", "claim-both", "-p", r#"{"metadata":{"finalizers":["example.com/hold"]}}"#]).success();
-    guest.run(&["teardown"]).exits(3).says("persistentvolumeclaim/claim-both is still there").says("example.com/hold");
+    owner
+        .kubectl(&["patch", "pvc", "claim-both", "-p", r#"{"metadata":{"finalizers":["example.com/hold"]}}"#])
+        .success();
+    guest
+        .run(&["teardown"])
+        .exits(3)
+        .says("persistentvolumeclaim/claim-both is still there")
+        .says("example.com/hold");
     owner.kubectl(&["patch", "pvc", "claim-both", "-p", r#"{"metadata":{"finalizers":null}}"#]).success();
     guest.run(&["teardown"]).success().prints("The cluster stays");
     assert_eq!(objects(), "storageclass.storage.k8s.io/theirs\n");

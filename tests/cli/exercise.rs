@@ -30,7 +30,11 @@ fn run_prints_the_table_and_leaves_only_a_journal() {
 
     assert!(!sandbox.lab_dir("run").join("private").exists());
     sandbox.run(&["status", "--lab", "run"]).success().prints("torn down").prints("1-10 done, of 10");
-    sandbox.run(&["log", "1", "--lab", "run"]).success().prints("> PATCH /apis/storage.k8s.io/v1beta1/storageclasses/fast").prints("< 404 Not Found");
+    sandbox
+        .run(&["log", "1", "--lab", "run"])
+        .success()
+        .prints("> PATCH /apis/storage.k8s.io/v1beta1/storageclasses/fast")
+        .prints("< 404 Not Found");
     sandbox.run(&["log", "3", "--lab", "run"]).success().prints("< Warning: ").prints("managedFields");
     sandbox.run(&["expect", "--lab", "run"]).exits(3).says("was torn down");
 }
@@ -38,7 +42,9 @@ fn run_prints_the_table_and_leaves_only_a_journal() {
 #[test]
 fn a_learner_goes_step_by_step() {
     let lab = Sandbox::with_local_lab(&[]);
-    lab.run(&["step", "3", "--dry-run"]).success().prints("step 3: kubectl apply --server-side -f manifests/claim-beta.yaml");
+    lab.run(&["step", "3", "--dry-run"])
+        .success()
+        .prints("step 3: kubectl apply --server-side -f manifests/claim-beta.yaml");
     assert_eq!(lab.kubectl(&["get", "storageclass", "-o", "name"]).stdout, "");
 
     lab.run(&["step", "3"])
@@ -48,10 +54,19 @@ fn a_learner_goes_step_by_step() {
         .prints("DIFFERS: beta-annotation-fills-field")
         .prints("Question: Was the annotation translated");
     let early = lab.run(&["expect", "-o", "json"]).success().json();
-    assert_eq!((&early["version"], &early["complete"], &early["server"]), (&json!(1), &json!(false), &json!("v1.34.3")));
-    assert_eq!((&early["claims"][1]["name"], &early["claims"][1]["phase"]), (&json!("claim-both"), &json!(null)));
+    assert_eq!(
+        (&early["version"], &early["complete"], &early["server"]),
+        (&json!(1), &json!(false), &json!("v1.34.3"))
+    );
+    assert_eq!(
+        (&early["claims"][1]["name"], &early["claims"][1]["phase"]),
+        (&json!("claim-both"), &json!(null))
+    );
     let finding = expected::prediction(&early, "beta-annotation-fills-field");
-    assert_eq!(["step", "verdict", "expected", "observed"].map(|key| finding[key].clone()), [json!(3), json!("differs"), json!("fast"), json!(null)]);
+    assert_eq!(
+        ["step", "verdict", "expected", "observed"].map(|key| finding[key].clone()),
+        [json!(3), json!("differs"), json!("fast"), json!(null)]
+    );
     lab.run(&["expect"]).success().prints("step 4");
 
     lab.run(&["--strict", "step", "next"]).success().prints("Step 4 of 10");
@@ -75,7 +90,10 @@ fn a_learner_goes_step_by_step() {
 
     lab.run(&["reset", "--dry-run"]).success().prints("delete pod/pvuser");
     lab.run(&["reset"]).success().says("persistentvolumeclaim/claim-beta stays");
-    assert_eq!(lab.kubectl(&["get", "sc,pv,pvc,pod", "-o", "name"]).stdout, "persistentvolumeclaim/claim-beta\n");
+    assert_eq!(
+        lab.kubectl(&["get", "sc,pv,pvc,pod", "-o", "name"]).stdout,
+        "persistentvolumeclaim/claim-beta\n"
+    );
     lab.run(&["step", "3"]).exits(1).says("claim-beta exists, and this lab did not make it");
 }
 
@@ -99,7 +117,11 @@ pub fn serve(status: u16, body: impl Into<String>) -> String {
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
-            let _ = write!(stream, "HTTP/1.1 {status} X\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}", body.len());
+            let _ = write!(
+                stream,
+                "HTTP/1.1 {status} X\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}",
+                body.len()
+            );
         }
     });
     url
@@ -161,7 +183,8 @@ fn a_seeded_kill_in_any_step_or_reset_changes_nothing_in_the_end() {
 fn a_killed_run_is_finished_by_the_next() {
     let sandbox = Sandbox::new();
     sandbox.run(&["download"]).success();
-    let mut run = sandbox.command(&["run", "--offline"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut run =
+        sandbox.command(&["run", "--offline"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let mut lines = BufReader::new(run.stdout.take().unwrap()).lines().map_while(Result::ok);
     assert!(lines.any(|line| line.starts_with("Step 9 ")));
     run.kill().unwrap();

@@ -7,7 +7,9 @@ use crate::support::{Ran, Sandbox};
 #[test]
 fn without_a_lab_commands_say_how_to_start_one() {
     let sandbox = Sandbox::new();
-    for command in [&["step", "1"][..], &["expect"], &["reset"], &["status"], &["log"], &["kubeconfig"], &["ssh", "a"]] {
+    for command in
+        [&["step", "1"][..], &["expect"], &["reset"], &["status"], &["log"], &["kubeconfig"], &["ssh", "a"]]
+    {
         sandbox.run(command).exits(3).says("there is no lab yet").says("hint: start one with `labctl up`");
     }
     sandbox.run(&["teardown"]).success().prints("Nothing to do");
@@ -16,7 +18,8 @@ fn without_a_lab_commands_say_how_to_start_one() {
 #[test]
 fn bad_usage_and_bad_files_are_refused_before_anything_changes() {
     let sandbox = Sandbox::new();
-    sandbox.write("typo.yaml", "version: 1\nname: t\nprovider: local\nnodes:\n  - {name: a, rolle: worker}\n");
+    sandbox
+        .write("typo.yaml", "version: 1\nname: t\nprovider: local\nnodes:\n  - {name: a, rolle: worker}\n");
     sandbox.write("newer.yaml", "version: 2\n");
     sandbox.write("empty.yaml", "# nothing\n");
     for (arguments, message) in [
@@ -81,4 +84,21 @@ fn a_closed_pipe_ends_quietly() {
         drop(reader);
         assert_eq!(Ran::of(lab.command(arguments).stdout(Stdio::from(writer))).success().stderr, "");
     }
+}
+
+#[test]
+fn validate_tells_exercises_from_topologies() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mine/exercise.yaml", "version: 1\nname: mine\ntitle: Mine\nsteps: [{title: Think}]\n");
+    sandbox.write(
+        "one.yaml",
+        "version: 1\nname: one\nprovider: local\nnodes: [{name: a, role: control-plane}]\n",
+    );
+    sandbox.write("none.yaml", "version: 1\nname: none\nprovider: local\nnodes: []\n");
+    sandbox
+        .run(&["validate", "mine"])
+        .success()
+        .prints("The exercise mine is valid. Steps: 1, of which manual: 1.");
+    sandbox.run(&["validate", "one.yaml"]).success().prints("The topology one is valid.");
+    sandbox.run(&["validate", "none.yaml"]).exits(2).says("none.yaml:4: a topology has one control plane");
 }

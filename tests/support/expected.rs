@@ -12,16 +12,34 @@ pub fn claims(document: &Value) -> Value {
 pub fn settled_claims() -> Value {
     json!([
         ["claim-beta", "Pending", "fast", null, "annotation", false, "waiting-for-provisioner"],
-        ["claim-both", "Pending", "fast", "slow-does-not-exist", "annotation", false, "waiting-for-provisioner"],
+        [
+            "claim-both",
+            "Pending",
+            "fast",
+            "slow-does-not-exist",
+            "annotation",
+            false,
+            "waiting-for-provisioner"
+        ],
         ["claim-alpha", "Pending", "local-storage", "local-storage", "none", true, "waiting-for-consumer"],
         ["local-claim", "Bound", "local-storage", "local-storage", "user field", false, null],
-        ["claim-defaulted", "Pending", "local-storage", "local-storage", "admission field", false, "waiting-for-consumer"],
+        [
+            "claim-defaulted",
+            "Pending",
+            "local-storage",
+            "local-storage",
+            "admission field",
+            false,
+            "waiting-for-consumer"
+        ],
     ])
 }
 
 pub fn verdicts(document: &Value) -> Value {
     let predictions = document["predictions"].as_array().unwrap().iter();
-    predictions.map(|prediction| (prediction["id"].as_str().unwrap(), prediction["verdict"].clone())).collect()
+    predictions
+        .map(|prediction| (prediction["id"].as_str().unwrap(), prediction["verdict"].clone()))
+        .collect()
 }
 
 /// The verdicts of an offline run on a local lab of the default release.

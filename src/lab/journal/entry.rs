@@ -28,6 +28,9 @@ pub enum Entry {
     Action(ActionRecord),
     StepEnded(StepEnd),
     Expect(Outcome),
+    /// What the learner thought that a step would do, before it ran.
+    Guess(Note),
+    Note(Note),
     /// Written before an object is sent, and again with its UID, so that no crash hides it from cleanup.
     Owns(Owned),
     /// The object at this address is gone, or was never made.
@@ -122,6 +125,13 @@ impl Verdict {
             Self::NotMeasured => "not measured",
         }
     }
+}
+
+/// A learner's own words.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Note {
+    pub step: Option<usize>,
+    pub text: String,
 }
 
 /// What `expect` found.

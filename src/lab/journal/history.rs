@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
-    ActionRecord, Ending, Entry, Judgement, Outcome, Owned, Record, RunHeading, StepEnd, StepHeading,
+    ActionRecord, Ending, Entry, Judgement, Note, Outcome, Owned, Record, RunHeading, StepEnd, StepHeading,
 };
 
 #[derive(Default)]
@@ -18,6 +18,8 @@ pub struct History {
     pub expect: Option<Outcome>,
     /// Oldest first. Objects outlast a run, until they are removed.
     pub owned: Vec<Owned>,
+    pub guesses: Vec<Note>,
+    pub notes: Vec<Note>,
     pub last_step_ended: Option<Timestamp>,
     under_way: Option<StepRun>,
 }
@@ -64,6 +66,8 @@ impl History {
                 self.last_step_ended = Some(at);
             }
             Entry::Expect(outcome) => self.expect = Some(outcome),
+            Entry::Guess(guess) => self.guesses.push(guess),
+            Entry::Note(note) => self.notes.push(note),
             Entry::Owns(owned) => {
                 match self.owned.iter_mut().find(|known| known.address.path() == owned.address.path()) {
                     Some(known) => *known = owned,

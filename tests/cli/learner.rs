@@ -1,0 +1,103 @@
+//! Doing the exercise by hand, guessing, and asking for explanations.
+
+use std::{
+    io::{Read, Write},
+    path::Path,
+    process::Stdio,
+};
+
+use crate::support::{Ran, Sandbox, expected};
+
+#[test]
+fn tasks_and_explanations_need_no_lab() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["list"]).success().prints("dynamic-provisioning 10");
+    sandbox.run(&["show"]).success().prints("3 no Pick the class with the beta annotation");
+    sandbox
+        .run(&["show", "3"])
+        .success()
+        .prints("kubectl apply --server-side -f - <<'EOF' apiVersion: v1")
+        .omits("comes back")
+        .omits("Only stored.");
+    sandbox.run(&["explain", "3"]).success().prints("Only stored.");
+    sandbox.run(&["explain", "read-on"]).success().prints("claimRef");
+    sandbox.run(&["show", "0"]).exits(2).says("has no step 0");
+}
+
+#[test]
+fn a_learner_who_pastes_each_step_reaches_the_same_table() {
+    let lab = Sandbox::with_local_lab(&[]);
+    lab.run(&["check", "2"]).exits(1).says("storageclass/fast does not exist");
+    assert_eq!(lab.kubectl(&["get", "storageclass", "-o", "name"]).stdout, "");
+
+    let programs = lab.run(&["download", "-o", "json"]).success().json();
+    let kubectl_dir = Path::new(programs["releases"][0]["path"].as_str().unwrap()).to_owned();
+    for step in (1..=10).map(|number| number.to_string()) {
+        let task = lab.run(&["show", &step, "-o", "json"]).success().json();
+        let commands = task["commands"].as_array().unwrap().iter().map(|command| command.as_str().unwrap());
+        // The rest needs a node or the internet, or watches until it is stopped.
+        for command in commands
+            .filter(|it| it.starts_with("kubectl") && !it.contains("--watch") && !it.contains("Running"))
+        {
+            let mut bash = lab.program("/bin/bash");
+            let pasted = Ran::of(
+                bash.args(["-c", command]).env("PATH", &kubectl_dir).env("KUBECONFIG", lab.kubeconfig()),
+            );
+            assert_eq!(pasted.code == Some(0), !command.contains("v1beta1"), "{pasted}");
+        }
+        lab.run(&["check", &step, "--offline"]).success();
+        let requests = lab.run(&["log", &step]).success().omits("> POST").omits("> PATCH");
+        requests.omits("> DELETE");
+    }
+    let table = lab.run(&["expect", "-o", "json"]).success().json();
+    assert_eq!(expected::claims(&table), expected::settled_claims());
+    let mut verdicts = expected::local_verdicts();
+    // labctl saw neither the refusal nor the warning.
+    verdicts["v1beta1-refused"] = "not measured".into();
+    verdicts["beta-annotation-warning"] = "not measured".into();
+    assert_eq!(expected::verdicts(&table), verdicts);
+    lab.run(&["reset"]).success().prints("Objects deleted: 9.");
+}
+
+#[test]
+fn a_guess_is_taken_on_a_terminal_before_the_answer_and_reaches_the_report() {
+    let lab = Sandbox::with_local_lab(&[]);
+    lab.run(&["step", "1", "--ask"]).exits(2).says("no guess was given").omits("404");
+
+    // `script` gives the command a real terminal.
+    let mut terminal = lab.program("script");
+    terminal
+        .args(["-qec", r#""$LABCTL" step 3 --ask"#, "/dev/null"])
+        .env("LABCTL", env!("CARGO_BIN_EXE_labctl"));
+    terminal.env("SHELL", "/bin/sh").env("TERM", "xterm").env("NO_COLOR", "1");
+    let mut terminal = terminal.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut keys, mut screen) = (terminal.stdin.take().unwrap(), terminal.stdout.take().unwrap());
+    let mut before = Vec::new();
+    while !before.ends_with(b"What will the server answer? ") {
+        let mut byte = [0];
+        screen.read_exact(&mut byte).unwrap();
+        before.extend(byte);
+    }
+    let before = String::from_utf8(before).unwrap();
+    assert!(
+        before.contains("name: claim-beta") && !before.contains("comes back") && !before.contains("\x1b[1m"),
+        "{before}"
+    );
+    keys.write_all(b"it is *fast*\r").unwrap();
+    let mut after = String::new();
+    screen.read_to_string(&mut after).unwrap();
+    assert!(terminal.wait().unwrap().success(), "{after}");
+    let together = "Your guess: it is *fast*\r\nopen: beta-annotation-warning";
+    assert!(
+        after.contains(together) && after.contains("text:   The field comes back as `fast`.\r\n  server: "),
+        "{after}"
+    );
+
+    lab.run(&["note", "So it is only <stored>."]).success().prints("Noted at step 3.");
+    lab.run(&["teardown"]).success();
+    lab.run(&["report"])
+        .success()
+        .prints(r"**Guess:** it is \*fast\*")
+        .prints(r"**Note:** So it is only \<stored\>.")
+        .prints("| claim-beta | Pending | fast | annotation |");
+}
