@@ -1,0 +1,6 @@
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata:
+  name: no-volumes
+provisioner: kubernetes.io/no-provisioner
+volumeBindingMode: WaitForFirstConsumer
