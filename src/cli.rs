@@ -42,6 +42,7 @@ enum Command {
     Validate(commands::validate::Args),
     Schema(commands::schema::Args),
     Completions(commands::completions::Args),
+    Claims(commands::claims::Args),
 }
 
 impl Cli {
@@ -80,6 +81,7 @@ impl Cli {
             Command::Validate(args) => args.run(&common),
             Command::Schema(args) => args.run(),
             Command::Completions(args) => args.run(Self::command()),
+            Command::Claims(args) => args.run(&common).await,
         }
     }
 }

@@ -13,7 +13,10 @@ use super::{
     objects::{Claim, Class, Driver, Event, Metadata, Pod, Volume},
     snapshot::{Listing, Snapshot},
 };
-use crate::{error::Failure, input::Source};
+use crate::{
+    error::Failure,
+    input::{Located, Source},
+};
 
 pub const MAX_DUMP_BYTES: u64 = 1 << 30;
 
@@ -28,7 +31,7 @@ impl Snapshot {
             bail!(advised(source.error(1, "the file is empty")));
         }
         let mut found = Found::default();
-        for object in documents.into_iter().flat_map(|document| document.0) {
+        for object in documents.into_iter().flatten() {
             found.add(object);
         }
         Ok(Self {
@@ -42,17 +45,26 @@ impl Snapshot {
     }
 }
 
-fn documents(source: &Source) -> Result<Vec<Document>> {
+/// The objects of each document.
+fn documents(source: &Source) -> Result<Vec<Vec<Object>>> {
     // JSON is YAML too, but its own parser is many times faster and reads dumps that were joined with `cat`.
     let inside = source.text.trim_start().strip_prefix('{');
     if !inside.is_some_and(|inside| inside.trim_start().starts_with('"')) {
-        return source.large_documents();
+        let documents = source.large_documents::<Located<Document>>()?.into_iter();
+        let placed =
+            documents.map(|Located { value, line }| value.0.map_err(|fault| source.error(line, fault)));
+        return Ok(placed.collect::<Result<_, _>>()?);
     }
-    let documents = serde_json::Deserializer::from_str(&source.text).into_iter().collect::<Result<_, _>>();
-    Ok(documents.map_err(|error| {
-        let message = error.to_string();
-        source.error(error.line().max(1), message.split(" at line ").next().unwrap_or_default())
-    })?)
+    let mut stream = serde_json::Deserializer::from_str(&source.text).into_iter::<Document>();
+    let mut documents = Vec::new();
+    loop {
+        let start = source.text.len() - source.text[stream.byte_offset()..].trim_start().len();
+        let Some(parsed) = stream.next() else { return Ok(documents) };
+        let document = parsed.map_err(|error| {
+            source.error(error.line(), error.to_string().split(" at line ").next().unwrap_or_default())
+        })?;
+        documents.push(document.0.map_err(|fault| source.error(source.line_at(start), fault))?);
+    }
 }
 
 /// A `List` does not say which kinds were asked for, so a kind with no object in it stays `None`.
@@ -166,16 +178,17 @@ impl<'de> Deserialize<'de> for Item {
     }
 }
 
-struct Document(Vec<Object>);
+/// A document's objects, or its fault, which the caller gives a line.
+struct Document(Result<Vec<Object>, String>);
 
 impl Document {
-    fn of_list(item_kind: &str, items: Vec<Item>) -> Result<Self, String> {
+    fn of_list(item_kind: &str, items: Vec<Item>) -> Self {
         let listed = (!item_kind.is_empty()).then_some(Item::Kindless(Value::Null));
         let objects = items.into_iter().chain(listed).map(|item| match item {
             Item::Read(object) => Ok(object),
             Item::Kindless(value) => Object::read(item_kind, value),
         });
-        objects.collect::<Result<_, _>>().map(Self)
+        Self(objects.collect())
     }
 }
 
@@ -196,12 +209,12 @@ impl<'de> Visitor<'de> for DocumentVisitor {
 
     // The usual message would quote the whole file.
     fn visit_str<E: de::Error>(self, _: &str) -> Result<Document, E> {
-        Err(E::custom("this is plain text, not Kubernetes objects in YAML or JSON"))
+        Ok(Document(Err("this is plain text, not Kubernetes objects in YAML or JSON".to_owned())))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Document, A::Error> {
         let items = Vec::deserialize(de::value::SeqAccessDeserializer::new(items))?;
-        Document::of_list("", items).map_err(de::Error::custom)
+        Ok(Document::of_list("", items))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Document, A::Error> {
@@ -215,12 +228,13 @@ impl<'de> Visitor<'de> for DocumentVisitor {
             }
         }
         let kind = fields.get("kind").and_then(Value::as_str).unwrap_or_default().to_owned();
-        let document = match (items, kind.strip_suffix("List")) {
+        Ok(match (items, kind.strip_suffix("List")) {
             (Some(items), Some(item_kind)) => Document::of_list(item_kind, items),
             // kubectl prints `kind` after the items, so this is how a cut-off YAML list looks.
-            (Some(_), None) => Err("the list has no `kind: List`; it may have been cut short".to_owned()),
-            (None, _) => Object::read(&kind, fields.into()).map(|object| Document(vec![object])),
-        };
-        document.map_err(de::Error::custom)
+            (Some(_), None) => {
+                Document(Err("the list has no `kind: List`; it may have been cut short".to_owned()))
+            }
+            (None, _) => Document(Object::read(&kind, fields.into()).map(|object| vec![object])),
+        })
     }
 }

@@ -168,7 +168,15 @@ fn evidence<'a>(claim: &'a Claim, index: &Index<'a>) -> Vec<String> {
             "{manager} owns spec.storageClassName in managedFields and also created the claim, so the class counts \
              as the one in the user's template. A template with no class, defaulted later, would look the same."
         ),
-        Evidence::WrittenBy(manager) => format!("{manager} owns spec.storageClassName in managedFields."),
+        Evidence::AppliedBy(manager) if index.default_classes.iter().any(|class| Some(&**class) == field) => {
+            format!(
+                "{manager} owns spec.storageClassName in managedFields, through server-side apply. Applying a null and \
+             getting the default class would look the same."
+            )
+        }
+        Evidence::AppliedBy(manager) | Evidence::WrittenBy(manager) => {
+            format!("{manager} owns spec.storageClassName in managedFields.")
+        }
     }];
     if claim.class().is_none() && !claim.omits_class() {
         sentences.push(

@@ -36,6 +36,8 @@ pub enum Evidence<'a> {
     DefaultedBy(&'a str),
     /// A controller made the claim from a template.
     TemplatedBy(&'a str),
+    /// Server-side apply, which also records a field that was sent as null.
+    AppliedBy(&'a str),
     WrittenBy(&'a str),
 }
 
@@ -61,6 +63,7 @@ impl<'a> Evidence<'a> {
         match owners().next() {
             None => Self::Unowned,
             Some(owner) if controllers.include(owner) => Self::TemplatedBy(&owner.name),
+            Some(owner) if owner.operation == "Apply" => Self::AppliedBy(&owner.name),
             Some(owner) => Self::WrittenBy(&owner.name),
         }
     }
@@ -71,7 +74,7 @@ impl<'a> Evidence<'a> {
             Self::FieldAbsent | Self::DefaultedBy(_) => Origin::None,
             Self::NoManagedFields | Self::HistoryLost(_) => Origin::Unknown,
             Self::Unowned => Origin::AdmissionField,
-            Self::TemplatedBy(_) | Self::WrittenBy(_) => Origin::UserField,
+            Self::TemplatedBy(_) | Self::AppliedBy(_) | Self::WrittenBy(_) => Origin::UserField,
         }
     }
 }
@@ -105,6 +108,7 @@ impl<'a> Controllers<'a> {
 pub struct Manager {
     #[serde(rename = "manager")]
     name: String,
+    operation: String,
     #[serde(rename = "fieldsV1")]
     fields: Fields,
 }

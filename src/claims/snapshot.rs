@@ -48,6 +48,13 @@ pub enum Kind {
     CsiDrivers,
 }
 
+impl Kind {
+    /// Events and drivers only add to the explanation of one claim.
+    pub fn bears_on_rows(self) -> bool {
+        !matches!(self, Self::Events | Self::CsiDrivers)
+    }
+}
+
 /// The name that kubectl and RBAC rules use.
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,6 +1,7 @@
 //! One file for each command, holding its arguments and what it does.
 
 pub mod check;
+pub mod claims;
 mod common;
 pub mod completions;
 pub mod download;

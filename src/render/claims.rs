@@ -16,7 +16,8 @@ pub fn overview(page: &mut Page, overview: &Overview) {
 }
 
 /// Prints the claims and the notes.
-pub fn claims(page: &mut Page, overview: &Overview, with_namespaces: bool) {
+pub fn claims(page: &mut Page, overview: &Overview, all_namespaces: bool) {
+    let with_namespaces = all_namespaces || span_namespaces(&overview.claims);
     print(page, &claim_tables(&overview.claims, with_namespaces), &notes(overview));
 }
 
@@ -135,7 +136,7 @@ fn shown(class: &str) -> &str {
     if class.is_empty() { r#""""# } else { class }
 }
 
-pub fn span_namespaces(claims: &[Row]) -> bool {
+fn span_namespaces(claims: &[Row]) -> bool {
     claims.windows(2).any(|pair| pair[0].namespace != pair[1].namespace)
 }
 
@@ -143,8 +144,7 @@ pub fn span_namespaces(claims: &[Row]) -> bool {
 pub fn notes(overview: &Overview) -> Vec<String> {
     let mut notes = claim_notes(&overview.claims);
     notes.extend(several_defaults(&overview.default_classes));
-    // No table draws on events or drivers.
-    let gaps = overview.unknown.iter().filter(|gap| !matches!(gap.kind, Kind::Events | Kind::CsiDrivers));
+    let gaps = overview.unknown.iter().filter(|gap| gap.kind.bears_on_rows());
     notes.extend(gaps.map(gap_note));
     notes
 }

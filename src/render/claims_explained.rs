@@ -4,7 +4,7 @@ use super::{
     Page, Tone,
     claims::{class_cell, field_cell, gap_note, print_list, several_defaults},
 };
-use crate::claims::{Condition, Consumer, Explanation, Gap, Kind};
+use crate::claims::{Condition, Consumer, Explanation, Gap, Kind, Phase};
 
 /// A claim that a whole Deployment shares would otherwise fill the screen with pods.
 const PODS_SHOWN: usize = 10;
@@ -35,7 +35,12 @@ fn explanation(page: &mut Page, explanation: &Explanation, gaps: &[Gap]) {
         let sentence = format!("{}{}.", letters.next().unwrap_or(' ').to_uppercase(), letters.as_str());
         print_list(page, &format!("Why {phase}"), &[&[sentence], details.as_slice()].concat());
     }
-    page.heading("Newest event");
+    let may_be_stale = event.is_some() && row.phase == Some(Phase::Bound);
+    page.heading(if may_be_stale {
+        "Newest event (it may be from before the claim was bound)"
+    } else {
+        "Newest event"
+    });
     match event {
         Some(event) => {
             let time = event.time.map_or_else(String::new, |time| format!(", {time:.0}"));

@@ -4,8 +4,8 @@ use super::{Page, claims};
 use crate::claims::{Overview, Row};
 
 fn row(name: &str, differences: Value) -> Row {
-    let mut row = json!({"namespace": "default", "name": name, "phase": "Bound", "class": "local-storage",
-                         "field": "local-storage", "origin": "user field", "retroactive": false});
+    let mut row = json!({"namespace": "default", "name": name, "phase": "Bound", "class": "standard-disk",
+                         "field": "standard-disk", "origin": "user field", "retroactive": false});
     row.as_object_mut().unwrap().extend(differences.as_object().unwrap().clone());
     serde_json::from_value(row).unwrap()
 }
@@ -16,8 +16,8 @@ fn overruled_and_late_fields_show_within_80_columns() {
     let claims = vec![
         row(
             "both",
-            json!({"phase": "Pending", "class": "fast", "annotation": "fast", "origin": "annotation",
-                           "field": "slow-does-not-exist", "why": why}),
+            json!({"phase": "Pending", "class": "gold", "annotation": "gold", "origin": "annotation",
+                           "field": "archive-tier-legacy", "why": why}),
         ),
         row("late", json!({"origin": "none", "retroactive": true})),
         row("given-a-default", json!({"origin": "admission field"})),
@@ -28,11 +28,11 @@ fn overruled_and_late_fields_show_within_80_columns() {
     let expected = "\
 Claims
 NAME             STATUS    CLASS          CLASS ORIGIN     FIELD
-both             Pending   fast           annotation       slow-does-not-exist
+both             Pending   gold           annotation       archive-tier-legacy
                                                            (overruled)
-late             Bound     local-storage  none             local-storage
+late             Bound     standard-disk  none             standard-disk
                                                            (defaulted later)
-given-a-default  Bound     local-storage  admission field  local-storage
+given-a-default  Bound     standard-disk  admission field  standard-disk
 future           not made  -              -                (step 9 makes it)
 
 Why Pending
@@ -41,10 +41,10 @@ both  waits for provisioner pd.csi.storage.gke.io, migrated from
       kubernetes.io/gce-pd
 
 Notes
-- both asks for slow-does-not-exist in its field, but the annotation
-  volume.beta.kubernetes.io/storage-class overrules that with fast.
+- both asks for archive-tier-legacy in its field, but the annotation
+  volume.beta.kubernetes.io/storage-class overrules that with gold.
 - late arrived with no class. The volume controller gave it the default,
-  local-storage, later.
+  standard-disk, later.
 ";
     assert_eq!(console::strip_ansi_codes(page.as_str()), expected);
 }

@@ -9,3 +9,9 @@ mod learner;
 #[path = "../support/mod.rs"]
 mod support;
 mod usage;
+
+mod claims;
+mod claims_access;
+mod claims_dump;
+mod claims_origin;
+mod claims_reasons;
