@@ -127,9 +127,11 @@ impl Object {
     /// Reads `value` as a `kind`. Null stands for a typed list with nothing in it.
     fn read(kind: &str, mut value: Value) -> Result<Self, String> {
         fn typed<T: DeserializeOwned>(kind: &str, value: &Value) -> Result<Option<Box<T>>, String> {
-            let name = value["metadata"]["name"].as_str();
-            let object = Option::deserialize(value);
-            object.map_err(|error| format!("cannot read {kind} {}: {error}", name.unwrap_or("with no name")))
+            let name = value["metadata"]["name"].as_str().unwrap_or_default();
+            if name.is_empty() && !value.is_null() {
+                return Err(format!("this {kind} has no `metadata.name`"));
+            }
+            Option::deserialize(value).map_err(|error| format!("cannot read {kind} {name}: {error}"))
         }
         let group = value["apiVersion"].as_str().and_then(|version| version.split_once('/'));
         if !matches!(group, None | Some(("storage.k8s.io" | "events.k8s.io", _))) {

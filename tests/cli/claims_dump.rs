@@ -104,6 +104,7 @@ fn a_bad_dump_is_refused_with_its_place() {
     sandbox.run(&["claims", "-f", "absent.yaml"]).exits(2).says("cannot read absent.yaml");
     read(&sandbox, "# nothing\n").exits(2).says("dump:1: the file is empty");
     read(&sandbox, "name: x\n").exits(2).says("it has no `kind`");
+    read(&sandbox, "kind: PersistentVolumeClaim\n").exits(2).says("has no `metadata.name`");
     let sized =
         "kind: PersistentVolumeClaim\nmetadata: {name: a}\nspec: {resources: {requests: {storage: 1GB}}}\n";
     read(&sandbox, format!("kind: Service\n---\n{sized}"))
