@@ -6,6 +6,7 @@ mod exercise;
 mod export;
 mod generated;
 mod learner;
+mod local;
 #[path = "../support/mod.rs"]
 mod support;
 mod usage;
