@@ -64,6 +64,7 @@ impl Link {
             if let Err(refusal) = self.start_master(&turn).await? {
                 return Ok(Err(refusal));
             }
+            self.turn_off_batching().await?;
         }
         self.proven.set(true);
         Ok(Ok(()))
@@ -127,6 +128,15 @@ impl Link {
             }
         };
         Ok(Err(Refusal::explain(&self.name, &self.target, &printed)))
+    }
+
+    /// sshd holds back small packets, at a cost of 40 ms to many an answer, unless the
+    /// connection's first session has a terminal. Where it refuses one, nothing else is lost.
+    async fn turn_off_batching(&self) -> Result<()> {
+        let mut ssh = Command::from(self.client(Some("-tt"))?);
+        ssh.arg("true").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).kill_on_drop(true);
+        let _ = timeout(PING_DEADLINE, ssh.status()).await;
+        Ok(())
     }
 
     async fn resolved_config(&self) -> Result<String> {

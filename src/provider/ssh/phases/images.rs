@@ -13,5 +13,6 @@ pub async fn run(job: &Job<'_>, version: Release) -> Result<()> {
         .set("VERSION", version)
         .set("IMAGE_MIRROR", settings.image_mirror().unwrap_or_default())
         .set("ROLE", if job.node.role == Role::Worker { "worker" } else { "control-plane" });
+    job.line.say("pulling the images");
     job.perform(&script).await.map(drop)
 }

@@ -36,6 +36,7 @@ pub struct Fit {
 pub async fn survey(hosts: &Hosts, until: Phase, lines: &[Line]) -> Result<Vec<Fit>> {
     let script = hosts.root_script(Phase::Preflight, &[include_str!("facts.sh")], LONG)?;
     let facts = hosts.hosts.iter().zip(lines).map(async |(host, line)| {
+        line.say("checking the host");
         let report = host.perform(&script, line).await?;
         Facts::read(&report).with_context(|| format!("cannot make sense of {}", host.name()))
     });

@@ -22,6 +22,7 @@ pub async fn run(jobs: &[Job<'_>], cluster: &Cluster) -> Result<()> {
     let names: Vec<&str> = jobs.iter().map(|job| &**job.node.name).collect();
     let wait = Wait { cluster, line: Line::new("cluster"), deadline: Instant::now() + PATIENCE };
     jobs.iter().for_each(|job| job.line.tick("waiting for the cluster"));
+    wait.line.say("checking the nodes, kube-proxy and CoreDNS");
     // After a restart the API repeats old news for a while, so the nodes have the last word.
     loop {
         wait.until("/api/v1/nodes", |nodes| missing_node(&names, nodes)).await?;

@@ -1,0 +1,17 @@
+//! The binary against real guests. Run as `tests/rig/rig run TEST_BINARY --test-threads=1`.
+//!
+//! A cluster takes half a minute to build, so each test checks many things on one.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod awkward;
+mod by_hand;
+mod checks;
+mod faults;
+mod hooks;
+mod interrupted;
+mod pair;
+mod refusals;
+mod rig;
+mod solo;
