@@ -1,7 +1,5 @@
 //! labctl runs Kubernetes exercises, and shows where their text and the server part.
 
-#![allow(dead_code, unused_imports)]
-
 mod claims;
 mod cli;
 mod cluster;

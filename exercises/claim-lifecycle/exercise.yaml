@@ -140,20 +140,21 @@ steps:
         as: retained
         show: [.spec.claimRef.name]
       - wait: pv/deleted-disk
-        until: {path: .status.phase, equals: Failed}
-        as: deleted
-        timeout: 30
+        until: {path: .status.phase, equals: Released}
+        show: [.spec.persistentVolumeReclaimPolicy]
+      - wait: pv/deleted-disk
+        gone: true
+        timeout: 2
         may-fail: true
-        show: [.status.message]
     predictions:
       - id: retain-releases
         says: The Retain volume is Released, and still names its old claim.
         checks:
           - {answer: retained, path: .spec.claimRef.name, equals: retained, label: claimRef}
       - id: delete-needs-a-deleter
-        says: Kubernetes tries to delete the other volume's storage, and fails for want of a driver.
+        says: The Delete volume is Released too. Deleting it is its driver's job, and none runs.
         checks:
-          - {answer: deleted, path: .status.phase, equals: Failed, label: status}
+          - {object: pv/deleted-disk, path: .status.phase, equals: Released, label: status}
     question: What would have happened to the Delete volume with a driver?
     explanation: >
       Had a provisioner made the volume, it would have deleted the disk and then

@@ -17,7 +17,6 @@ mod snapshot;
 mod tests;
 
 pub use self::{
-    cause::Reason,
     dump::{DUMP_COMMAND, MAX_DUMP_BYTES},
     explanation::{Consumer, Explanation},
     objects::{ALPHA_ANNOTATION, BETA_ANNOTATION, Condition, Pod},

@@ -4,7 +4,8 @@ use proptest::{collection::vec, prelude::*};
 use serde_json::{Value, json};
 
 use super::{
-    Origin, Reason, Row, Snapshot,
+    Origin, Row, Snapshot,
+    cause::Reason,
     matching::{Candidate, Stock},
 };
 use crate::input::Source;

@@ -1,6 +1,6 @@
 //! The flags that every command takes, and what commands do with them.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use anyhow::{Result, bail};
 use serde::Serialize;
@@ -16,7 +16,7 @@ use crate::{
     name::Name,
     provider::Site,
     render::{Page, Tone},
-    runner::Runner,
+    runner::{Limits, Runner},
     terminal, topology,
 };
 
@@ -41,6 +41,12 @@ pub struct Common {
     /// Contact nothing but the lab: use the cache, and skip fetch actions
     #[arg(long, global = true)]
     pub offline: bool,
+    /// Let a Markdown exercise run its commands on this computer, without asking
+    #[arg(long, global = true)]
+    pub trust: bool,
+    /// Stop each command of a Markdown exercise after this long [default: 120, or 10 for a watch]
+    #[arg(long, global = true, value_name = "SECONDS")]
+    pub deadline: Option<u32>,
     /// An ssh config to use in place of your own
     #[arg(long, global = true, value_name = "FILE", value_parser = existing_file)]
     pub ssh_config: Option<PathBuf>,
@@ -73,6 +79,13 @@ fn user_name(text: &str) -> Result<String, &'static str> {
 impl Common {
     pub fn wants_json(&self) -> bool {
         self.output == Format::Json
+    }
+
+    pub fn limits(&self) -> Limits {
+        Limits {
+            offline: self.offline,
+            deadline: self.deadline.map(|seconds| Duration::from_secs(seconds.into())),
+        }
     }
 
     pub fn folder(&self) -> Result<Folder> {
@@ -121,7 +134,7 @@ impl Common {
     pub async fn runner<'a>(&self, lab: &'a Lab) -> Result<(Exercise, Runner<'a>)> {
         lab.require_ready()?;
         let (exercise, values) = self.exercise(&lab.state)?;
-        Ok((exercise, Runner::connect(lab, values, self.offline).await?))
+        Ok((exercise, Runner::connect(lab, values, self.limits()).await?))
     }
 
     /// Prints `document` under `-o json`, and otherwise what `draw` puts on a page.

@@ -1,13 +1,14 @@
 use anyhow::Result;
 
-use super::Common;
+use super::{Common, trust};
 use crate::{
     exercise::Exercise,
     lab::{Lab, journal::Outcome},
     render,
+    runner::Mode,
 };
 
-/// Print the Expect table and the findings; changes nothing in the cluster
+/// Print the Expect table and the findings
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  labctl expect -o json")]
 pub struct Args {}
@@ -16,7 +17,11 @@ impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
         let lab = common.open_lab()?;
         let (exercise, mut runner) = common.runner(&lab).await?;
-        let outcome = runner.expect(&exercise).await?;
+        let mode = if common.dry_run || exercise.expect.actions.is_empty() { Mode::Check } else { Mode::Run };
+        if mode == Mode::Run {
+            trust::require(&exercise, &lab.state.site, common).await?;
+        }
+        let outcome = runner.expect(&exercise, mode).await?;
         print(&outcome, &exercise, common)?;
         common.enforce(&outcome.predictions)
     }
@@ -27,7 +32,7 @@ pub async fn record_table(lab: &Lab, common: &Common) -> Result<()> {
     let history = lab.journal.history()?;
     if lab.require_ready().is_ok() && history.expect.is_none() && !history.steps.is_empty() {
         let (exercise, mut runner) = common.runner(lab).await?;
-        runner.expect(&exercise).await?;
+        runner.expect(&exercise, Mode::Check).await?;
     }
     Ok(())
 }

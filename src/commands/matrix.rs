@@ -42,7 +42,7 @@ impl Args {
     pub async fn run(mut self, common: &Common) -> Result<()> {
         self.report.check()?;
         let flags = UpFlags { exercise: self.exercise.clone(), ..UpFlags::default() };
-        let (exercise, _) = common.exercise(&flags.new_state(common)?)?;
+        let exercise = run::trusted_exercise(&flags.new_state(common)?, common).await?;
         self.kubernetes.sort();
         self.kubernetes.dedup();
         // A lab spends more of its life waiting on controllers than computing.

@@ -1,10 +1,10 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Common, up};
+use super::{Common, own_teardown::TeardownFlags, up};
 use crate::{
     exercise,
-    provider::Site,
+    provider::{Site, shell::Shell},
     runner::{self, Runner},
 };
 
@@ -15,6 +15,8 @@ pub struct Args {
     /// Switch to this exercise
     #[arg(long, value_name = "NAME|PATH")]
     exercise: Option<String>,
+    #[command(flatten)]
+    own: TeardownFlags,
 }
 
 impl Args {
@@ -31,13 +33,15 @@ impl Args {
         state.variables = common.variables(&state.variables);
         let (exercise, values) = common.exercise(&state)?;
 
-        let mut runner = Runner::connect(&lab, values, common.offline).await?;
+        let own_plan = self.own.run_or_show(&lab, common).await?;
+        let mut runner = Runner::connect(&lab, values, common.limits()).await?;
         if common.dry_run {
             let start = format!("start {} from step 1", exercise.name);
-            return common.print_plan(&[deletions(&runner).await?, vec![start]].concat());
+            return common.print_plan(&[own_plan, deletions(&runner).await?, vec![start]].concat());
         }
         let mut notes = runner::retained_notes(&runner.history.owned, &state.site);
         notes.retain(|_| !matches!(state.site, Site::Local(_)));
+        Shell::of(&lab.provider(common.offline)?, lab.workspace(common.offline)).close().await?;
         let deleted = runner.clean().await?;
         runner.record(up::run_started(&lab, &exercise))?;
         drop(runner);

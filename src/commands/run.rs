@@ -3,7 +3,7 @@ use anyhow::Result;
 use super::{
     Common, expect,
     report::{self, ReportFlags},
-    step, teardown, up,
+    step, teardown, trust, up,
     up_flags::UpFlags,
 };
 use crate::{
@@ -84,15 +84,15 @@ pub async fn claim_lab(stem: &str, flags: &UpFlags, keep: bool, common: &Common)
         None => free_folder(stem)?,
     };
     let Some(left) = folder.state()?.filter(|state| state.stage != Stage::Down) else {
-        let (exercise, _) = common.exercise(&fresh)?;
+        let exercise = trusted_exercise(&fresh, common).await?;
         return Ok((Lab::create(folder, fresh, lock)?, exercise));
     };
     if common.lab.is_some() && left.stage != Stage::Stopping {
         let state = flags.resumed_state(left, &folder, common)?;
-        let (exercise, _) = common.exercise(&state)?;
+        let exercise = trusted_exercise(&state, common).await?;
         return Ok((Lab::resume(folder, state, lock)?, exercise));
     }
-    let (exercise, _) = common.exercise(&fresh)?;
+    let exercise = trusted_exercise(&fresh, common).await?;
     let is_same_job = left.stage != Stage::Stopping
         && (&left.site, &left.exercise, &left.variables) == (&fresh.site, &fresh.exercise, &fresh.variables);
     let mut lab = Lab::resume(folder, State { disposable: fresh.disposable, ..left }, lock)?;
@@ -102,6 +102,12 @@ pub async fn claim_lab(stem: &str, flags: &UpFlags, keep: bool, common: &Common)
         lab = lab.replace(fresh)?;
     }
     Ok((lab, exercise))
+}
+
+pub async fn trusted_exercise(state: &State, common: &Common) -> Result<Exercise> {
+    let (exercise, _) = common.exercise(state)?;
+    trust::require(&exercise, &state.site, common).await?;
+    Ok(exercise)
 }
 
 fn free_folder(stem: &str) -> Result<(Folder, Lock)> {
@@ -131,5 +137,5 @@ pub async fn run_through(
     while let Some(number) = runner.history.next_step(exercise.steps.len()) {
         runner.step(exercise, exercise.step(number)?, Mode::Run).await?;
     }
-    runner.expect(exercise).await
+    runner.expect(exercise, Mode::Run).await
 }

@@ -1,7 +1,11 @@
 use anyhow::Result;
 use schemars::{Schema, generate::SchemaSettings};
 
-use crate::{exercise::yaml::format::ExerciseFile, terminal, topology::Topology};
+use crate::{
+    exercise::{markdown::sidecar::SidecarFile, yaml::format::ExerciseFile},
+    terminal,
+    topology::Topology,
+};
 
 /// Print the JSON Schema of a file format, for editors
 #[derive(clap::Args)]
@@ -15,6 +19,8 @@ pub struct Args {
 enum FileFormat {
     Exercise,
     Topology,
+    /// The file beside a Markdown exercise
+    Sidecar,
 }
 
 impl Args {
@@ -23,6 +29,7 @@ impl Args {
         let generator = SchemaSettings::draft07().into_generator();
         let schema: Schema = match self.format {
             FileFormat::Exercise => generator.into_root_schema_for::<ExerciseFile>(),
+            FileFormat::Sidecar => generator.into_root_schema_for::<SidecarFile>(),
             FileFormat::Topology => generator.into_root_schema_for::<Topology>(),
         };
         terminal::print_json(&schema)

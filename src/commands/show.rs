@@ -5,7 +5,7 @@ use super::Common;
 use crate::{
     exercise::{self, Exercise, Values},
     lab::Lab,
-    render::task::Task,
+    render::{Tone, task::Task},
     runner::Runner,
     terminal,
 };
@@ -31,8 +31,9 @@ impl Args {
         };
         let step = exercise.step(number)?;
         if let Some(lab) = lab.filter(|lab| lab.require_ready().is_ok() && !step.node_variables.is_empty()) {
-            let looked_up =
-                async { Runner::connect(&lab, values.clone(), common.offline).await?.values_for(step).await };
+            let looked_up = async {
+                Runner::connect(&lab, values.clone(), common.limits()).await?.values_for(step).await
+            };
             match looked_up.await {
                 Ok(filled) => values = filled,
                 Err(error) => terminal::warn(format!("node names are left unfilled: {error:#}")),
@@ -71,5 +72,11 @@ fn contents(exercise: &Exercise, done: &[usize], common: &Common) -> Result<()> 
             [number.to_string(), if done { "yes" } else { "no" }.to_owned(), title.clone()]
         };
         page.table(&["STEP", "DONE", "TASK"], steps.map(row));
+        if !exercise.teardown().is_empty() {
+            page.heading("Its Teardown commands, which run only with `--run-teardown`");
+        }
+        for action in exercise.teardown() {
+            page.verbatim(Tone::Plain, "  ", &action.command(&exercise.variables));
+        }
     })
 }

@@ -3,7 +3,7 @@ use std::{ops::RangeInclusive, str::FromStr};
 use anyhow::{Result, bail};
 use serde_json::json;
 
-use super::Common;
+use super::{Common, trust};
 use crate::{
     error::Failure,
     exercise::Exercise,
@@ -67,7 +67,8 @@ impl Args {
                 &commands.map(|(number, command)| format!("step {number}: {command}")).collect::<Vec<_>>(),
             );
         }
-        let mut runner = Runner::connect(&lab, values, common.offline).await?;
+        trust::require(&exercise, &lab.state.site, common).await?;
+        let mut runner = Runner::connect(&lab, values, common.limits()).await?;
         let (earlier, asked) = self.choose(&exercise, &runner.history)?;
         if !earlier.is_empty() {
             terminal::note(format!(

@@ -3,12 +3,12 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Common, expect, reset, up_flags::refresh_topology};
+use super::{Common, expect, own_teardown::TeardownFlags, reset, up_flags::refresh_topology};
 use crate::{
     error::Failure,
     files,
     lab::{Lab, Stage},
-    provider::Provider,
+    provider::{Provider, Site, shell::Shell},
     runner::{self, Runner},
     terminal,
 };
@@ -22,6 +22,8 @@ pub struct Args {
     /// Drop the lab and leave its hosts or borrowed cluster as they are, for when they are gone for good
     #[arg(long)]
     forget: bool,
+    #[command(flatten)]
+    own: TeardownFlags,
 }
 
 impl Args {
@@ -38,12 +40,14 @@ impl Args {
         let mut lab = common.open_lab()?;
         refresh_topology(&mut lab.state.site, None);
         if common.dry_run {
-            return common.print_plan(&plan(&lab, self.forget, common).await?);
+            let own_plan = self.own.run_or_show(&lab, common).await?;
+            return common.print_plan(&[own_plan, plan(&lab, self.forget, common).await?].concat());
         }
         if !self.forget {
             // The last chance to measure the table for `report`. It must not hold up or stop a teardown.
             let _ = tokio::time::timeout(LAST_LOOK, expect::record_table(&lab, common)).await;
         }
+        self.own.run_or_show(&lab, common).await?;
         let notes = take_down(&mut lab, self.forget, common).await?;
         common.print(json!({"lab": name, "stage": Stage::Down, "notes": notes}), |page| {
             page.paragraph(&format!("The lab `{name}` is down."));
@@ -60,7 +64,7 @@ async fn plan(lab: &Lab, forget: bool, common: &Common) -> Result<Vec<String>> {
         _ if forget => Vec::new(),
         Provider::Ssh(hosts) if !lab.state.site.is_borrowed() => hosts.plan_teardown().await?,
         _ if lab.journal.history()?.owned.is_empty() => Vec::new(),
-        _ => reset::deletions(&Runner::connect(lab, Default::default(), common.offline).await?).await?,
+        _ => reset::deletions(&Runner::connect(lab, Default::default(), common.limits()).await?).await?,
     };
     plan.push("remove the lab's keys and kubeconfig, and keep its journal".to_owned());
     Ok(plan)
@@ -76,8 +80,12 @@ pub async fn take_down(lab: &mut Lab, forget: bool, common: &Common) -> Result<V
         Err(_) => Vec::new(),
     };
     let mut notes = runner::retained_notes(&owned, &lab.state.site);
+    // Its jobs go first, since they could make more objects. Hosts that labctl built see to their own.
+    if !matches!(lab.state.site, Site::Ssh(_)) || (is_borrowed && !forget) {
+        Shell::of(&lab.provider(common.offline)?, lab.workspace(common.offline)).close().await?;
+    }
     if is_borrowed && !forget && !owned.is_empty() {
-        let count = Runner::connect(lab, Default::default(), common.offline).await?.clean().await?;
+        let count = Runner::connect(lab, Default::default(), common.limits()).await?.clean().await?;
         notes.insert(0, format!("The cluster stays. Objects of the exercise that were deleted: {count}."));
     }
     lab.state.stage = Stage::Stopping;

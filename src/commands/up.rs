@@ -1,6 +1,6 @@
 use anyhow::{Result, bail};
 
-use super::{Common, status, up_flags::UpFlags};
+use super::{Common, status, trust, up_flags::UpFlags};
 use crate::{
     error::Failure,
     exercise::Exercise,
@@ -40,6 +40,9 @@ impl Args {
             );
         }
         let (exercise, _) = common.exercise(&state)?;
+        if common.trust && !common.dry_run {
+            trust::require(&exercise, &state.site, common).await?;
+        }
         let until = self.until.unwrap_or(Phase::Ready);
         let mut lab = match lock {
             None => return common.print_plan(&plan(&folder, state, &exercise, until, common).await?),
@@ -113,11 +116,12 @@ pub async fn bring_up(lab: &mut Lab, exercise: &Exercise, until: Phase, common: 
 
 /// Learns which cluster this is, and refuses one that does not suit the exercise.
 async fn admit(lab: &mut Lab, exercise: &Exercise, common: &Common) -> Result<()> {
-    let (server, uid) = Runner::connect(lab, Default::default(), common.offline).await?.identity().await?;
+    let (server, uid) = Runner::connect(lab, Default::default(), common.limits()).await?.identity().await?;
     lab.journal.set_server(Some(server.clone()));
     (lab.state.server, lab.state.cluster_uid) = (Some(server), Some(uid));
     if lab.state.site.is_borrowed() {
-        let mut runner = Runner::connect(lab, exercise.values(&lab.state.variables)?, common.offline).await?;
+        let mut runner =
+            Runner::connect(lab, exercise.values(&lab.state.variables)?, common.limits()).await?;
         runner.check_preconditions(exercise).await?;
         runner.check_names_are_free(exercise).await?;
     }

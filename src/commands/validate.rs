@@ -3,7 +3,7 @@ use serde_json::json;
 
 use super::Common;
 use crate::{
-    exercise,
+    exercise, terminal,
     topology::{self, Topology},
 };
 
@@ -27,6 +27,14 @@ impl Args {
         }
         let exercise = exercise::load(&exercise::reference(&self.path)?)?;
         exercise.values(&common.variables(&Default::default()))?;
+        for fence in exercise.fences() {
+            for (line, placeholder) in fence.unfilled() {
+                terminal::warn(format!(
+                    "{}:{line}: the placeholder `{placeholder}` is not filled",
+                    fence.file
+                ));
+            }
+        }
         let (name, steps) = (&exercise.name, exercise.steps.len());
         let manual = exercise.steps.iter().filter(|step| step.actions.is_empty()).count();
         let predictions = exercise

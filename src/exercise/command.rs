@@ -25,6 +25,7 @@ impl Action {
 
     pub fn command(&self, values: &Values) -> String {
         match &self.verb {
+            Verb::Commands(fence) => fence.shown(values).trim_end().to_owned(),
             Verb::Send { how: Sending::Apply, manifest } => {
                 format!("kubectl apply --server-side -f {}", shell_word(&manifest.file))
             }

@@ -2,9 +2,11 @@
 
 mod check;
 mod command;
+pub mod fence;
 mod folder;
 mod json_path;
 mod manifest;
+pub mod markdown;
 mod model;
 mod object_name;
 mod template;
@@ -17,6 +19,7 @@ use anyhow::{Result, bail};
 use self::folder::Folder;
 pub use self::{
     check::{Matcher, Test},
+    fence::{Fence, Mark},
     json_path::JsonPath,
     manifest::{Document, Manifest},
     model::*,
@@ -54,7 +57,10 @@ pub fn reference(name_or_path: &str) -> Result<String> {
 pub fn load(reference: &str) -> Result<Exercise> {
     let path = Path::new(reference);
     match (path.parent().filter(|_| path.is_absolute()), path.file_name()) {
-        (Some(dir), Some(file)) => yaml::load(&Folder::Disk(dir.to_owned()), &file.to_string_lossy()),
+        (Some(dir), Some(file)) => {
+            let load = if markdown::is_markdown(reference) { markdown::load } else { yaml::load };
+            load(&Folder::Disk(dir.to_owned()), &file.to_string_lossy())
+        }
         _ => yaml::load(&Folder::Shipped(reference.to_owned()), yaml::FILE_NAME),
     }
 }
@@ -73,6 +79,9 @@ impl Exercise {
 
     /// The claims of the Expect table. None means all in the cluster, for an exercise that names none.
     pub fn table_claims(&self, values: &Values) -> Result<Option<Vec<PlannedClaim>>> {
+        if self.script.is_some() {
+            return Ok(None);
+        }
         // A node that is yet to be looked up needs some name for its manifest to parse.
         let mut claims = self.claims_made(&NodeVariable::samples().chain(values.clone()).collect())?;
         if let Some(listed) = &self.expect.claims {
@@ -103,6 +112,17 @@ impl Exercise {
             }
         }
         Ok(claims)
+    }
+
+    /// The commands that a Markdown exercise gives for cleaning up.
+    pub fn teardown(&self) -> &[Action] {
+        self.script.as_ref().map_or(&[], |script| &script.teardown)
+    }
+
+    /// Every block of commands that could run.
+    pub fn fences(&self) -> impl Iterator<Item = &Fence> {
+        let actions = self.steps.iter().flat_map(|step| &step.actions);
+        actions.chain(&self.expect.actions).chain(self.teardown()).filter_map(Action::fence)
     }
 
     pub fn step(&self, number: usize) -> Result<&Step, Failure> {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{JsonPath, Manifest, NodeVariable, ObjectName, Template, Test, Values};
+use super::{Fence, JsonPath, Manifest, NodeVariable, ObjectName, Template, Test, Values};
 use crate::{release::Release, topology::Role};
 
 #[derive(Debug, Default)]
@@ -19,6 +19,15 @@ pub struct Exercise {
     pub steps: Vec<Step>,
     pub expect: Expect,
     pub read_on: Option<Question>,
+    pub script: Option<Script>,
+}
+
+/// What an exercise has whose steps are shell commands.
+#[derive(Debug)]
+pub struct Script {
+    /// Of its files, for the user's consent to run them.
+    pub digest: String,
+    pub teardown: Vec<Action>,
 }
 
 /// A claim that an exercise makes, and the step that first does.
@@ -67,6 +76,7 @@ pub struct Expect {
     pub about: String,
     /// The claims of the table. Without a list, it holds all that the steps make.
     pub claims: Option<Vec<String>>,
+    pub actions: Vec<Action>,
     pub predictions: Vec<Prediction>,
     pub node_variables: Vec<NodeVariable>,
 }
@@ -85,8 +95,22 @@ pub struct Action {
     pub makes: Vec<ObjectName>,
 }
 
+impl Action {
+    pub fn fence(&self) -> Option<&Fence> {
+        if let Verb::Commands(fence) = &self.verb { Some(fence) } else { None }
+    }
+
+    /// The names by which predictions refer to its answers.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        let marks = self.fence().into_iter().flat_map(|fence| &fence.marks);
+        self.name.iter().chain(marks.flat_map(|mark| &mark.name))
+    }
+}
+
 #[derive(Debug)]
 pub enum Verb {
+    /// Commands for the lab's shell. A step that has these has no other action.
+    Commands(Fence),
     Send {
         how: Sending,
         manifest: Manifest,

@@ -2,6 +2,7 @@
 
 pub mod existing;
 pub mod local;
+pub mod shell;
 pub mod ssh;
 
 use std::path::PathBuf;

@@ -14,6 +14,10 @@ pub fn draw(page: &mut Page, outcome: &Outcome, exercise: &Exercise) {
     if !exercise.expect.about.is_empty() {
         page.paragraph(&exercise.expect.about);
     }
+    if !outcome.commands.is_empty() {
+        page.gap();
+    }
+    outcome.commands.iter().for_each(|record| steps::action(page, record));
     claims::overview(page, &outcome.storage);
     findings(page, &outcome.predictions);
     if let Some(question) = exercise.read_on.as_ref().filter(|_| outcome.complete) {

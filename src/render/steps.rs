@@ -50,8 +50,14 @@ pub fn transcript(actions: &[ActionRecord]) -> String {
 }
 
 fn command(page: &mut Page, command: &str) {
+    // Without colour, a here-document would run into the output.
+    let continued = if command.contains("<<") { "> " } else { "  " };
     for (index, line) in command.lines().enumerate() {
-        page.verbatim(Tone::Strong, if index == 0 { "$ " } else { "  " }, line);
+        page.verbatim(
+            Tone::Strong,
+            if index == 0 { "$ " } else { continued },
+            if line.is_empty() { " " } else { line },
+        );
     }
 }
 
@@ -65,6 +71,11 @@ fn action_lines(page: &mut Page, record: &ActionRecord, most: usize) {
         match line {
             Line::Status(text) => page.wrapped(Tone::Plain, "  ", text),
             Line::Warning(text) => page.wrapped(Tone::Notable, "  Warning: ", text),
+            Line::Prose(text) => {
+                page.blank();
+                page.paragraph(text);
+                page.blank();
+            }
             Line::Remark(text) => page.wrapped(Tone::Quiet, "  ", &format!("({text})")),
             Line::Output(text) | Line::Stderr(text) => {
                 text.lines().take(most).for_each(|line| page.verbatim(Tone::Plain, "  ", line));

@@ -12,7 +12,7 @@ use crate::{
     lab::journal::{CommandRun, Line},
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Answer {
     pub lines: Vec<Line>,
     pub parts: BTreeMap<Part, Value>,
@@ -87,6 +87,7 @@ impl Answer {
     pub fn of_command(run: &CommandRun) -> Self {
         let ending = match run.exit {
             Some(code) => format!("exit code {code}"),
+            None if run.truncated => "stopped".to_owned(),
             None => format!("stopped at its deadline, after {} s", run.millis / 1000),
         };
         let lines = [

@@ -1,11 +1,11 @@
-//! Expect: the live storage objects, and every prediction's verdict. It changes nothing.
+//! Expect: the live storage objects, and every prediction's verdict. labctl itself changes nothing.
 
 use std::{collections::BTreeSet, time::Duration};
 
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{Runner, step::Answers, verdict};
+use super::{Mode, Runner, verdict};
 use crate::{
     claims::{Overview, Row, Snapshot},
     cluster::Request,
@@ -22,8 +22,16 @@ const STOCK_CLAIM_RESYNC: Duration = Duration::from_secs(15);
 const RETROACTIVE_FROM_MINOR: u16 = 26;
 
 impl Runner<'_> {
-    pub async fn expect(&mut self, exercise: &Exercise) -> Result<Outcome> {
+    pub async fn expect(&mut self, exercise: &Exercise, mode: Mode) -> Result<Outcome> {
         self.look_up(&exercise.expect.node_variables).await?;
+        // These commands show with the table, not as they run.
+        self.observer = None;
+        let transcript = match mode {
+            Mode::Run => self.run_fences(&exercise.expect.actions).await?,
+            Mode::Check => {
+                self.pass_over_fences(&exercise.expect.actions, "`expect` has not run its commands")?
+            }
+        };
         let planned = exercise.table_claims(&self.values)?;
         let mut snapshot = self.snapshot(planned.as_deref()).await?;
         if self.await_defaulting(&snapshot, planned.as_deref()).await? {
@@ -50,7 +58,7 @@ impl Runner<'_> {
                 Some(step) => {
                     verdict::not_measured(prediction, None, &format!("step {step} has not run"), &self.values)
                 }
-                None => self.judge(prediction, None, &Answers::new(), &storage.claims).await?,
+                None => self.judge(prediction, None, &transcript.answers, &storage.claims).await?,
             });
         }
         let server = self.lab.state.server.clone().unwrap_or_default();
@@ -59,6 +67,7 @@ impl Runner<'_> {
             server,
             complete: next_step.is_none(),
             storage,
+            commands: transcript.records,
             predictions,
         };
         self.record(Entry::Expect(outcome.clone()))?;

@@ -2,6 +2,8 @@
 
 mod answer;
 mod cleanup;
+mod commands;
+mod created;
 mod expect;
 mod nodes;
 mod ownership;
@@ -11,6 +13,8 @@ mod step;
 mod verdict;
 mod waits;
 mod writes;
+
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
@@ -29,6 +33,14 @@ use crate::{
 /// Told of each entry as it is recorded, so that a step can be shown while it runs.
 pub type Observer<'a> = Box<dyn FnMut(&Entry) -> Result<()> + 'a>;
 
+/// What the user allows.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub offline: bool,
+    /// For each command of a Markdown exercise.
+    pub deadline: Option<Duration>,
+}
+
 /// One command's connection to a lab's cluster.
 pub struct Runner<'a> {
     lab: &'a Lab,
@@ -37,14 +49,14 @@ pub struct Runner<'a> {
     discovery: Discovery,
     values: Values,
     nodes: Option<Vec<nodes::Node>>,
-    offline: bool,
+    limits: Limits,
     observer: Option<Observer<'a>>,
     pub history: History,
 }
 
 impl<'a> Runner<'a> {
-    pub async fn connect(lab: &'a Lab, values: Values, offline: bool) -> Result<Self> {
-        let provider = lab.provider(offline)?;
+    pub async fn connect(lab: &'a Lab, values: Values, limits: Limits) -> Result<Self> {
+        let provider = lab.provider(limits.offline)?;
         let cluster = provider.connect().await?;
         let runner = Self {
             discovery: Discovery::new(cluster.clone()),
@@ -55,7 +67,7 @@ impl<'a> Runner<'a> {
             provider,
             cluster,
             values,
-            offline,
+            limits,
         };
         // The lab's own keys already tie it to a cluster that it built.
         if let Some(known) = lab.state.cluster_uid.as_ref().filter(|_| lab.state.site.is_borrowed())

@@ -61,7 +61,7 @@ impl Runner<'_> {
 
     /// A site that cannot be reached or read says nothing about the text, so it is not measured.
     pub(super) async fn fetch(&mut self, url: &Template) -> Result<Answer> {
-        if self.offline {
+        if self.limits.offline {
             return Ok(Answer::not_measured("--offline skips fetching"));
         }
         let url = url.fill(&self.values);

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::{
     Runner,
     answer::{Answer, Effect},
+    commands::Transcript,
     verdict::{self, Reading},
 };
 use crate::{
@@ -60,6 +61,8 @@ impl Attempt {
     }
 }
 
+const ONLY_CHECKING: &str = "checking a step runs none of its commands";
+
 pub type Answers = HashMap<String, Answer>;
 
 impl Runner<'_> {
@@ -95,8 +98,12 @@ impl Runner<'_> {
 
     async fn attempt(&mut self, exercise: &Exercise, step: &Step, attempt: &mut Attempt) -> Result<StepEnd> {
         self.look_up(&step.node_variables).await?;
-        let mut answers = Answers::new();
-        for action in &step.actions {
+        let Transcript { mut answers, effect, .. } = match attempt.mode {
+            Mode::Run => self.run_fences(&step.actions).await?,
+            Mode::Check => self.pass_over_fences(&step.actions, ONLY_CHECKING)?,
+        };
+        attempt.effect = effect;
+        for action in step.actions.iter().filter(|action| action.fence().is_none()) {
             let mut answer = self.act(action, attempt).await?;
             answer.show(&action.show);
             attempt.effect = attempt.effect.max(answer.effect);
@@ -149,8 +156,9 @@ impl Runner<'_> {
         }
         match &action.verb {
             Verb::DryRun { .. } | Verb::Shell { .. } if attempt.checks_only() => {
-                Ok(Answer::not_measured("checking a step runs none of its commands"))
+                Ok(Answer::not_measured(ONLY_CHECKING))
             }
+            Verb::Commands(_) => bail!("a block of commands has an answer for each, not one"),
             Verb::Send { how, manifest } => self.send(*how, manifest, attempt).await,
             Verb::DryRun { manifest, until, patience } => {
                 self.dry_run(manifest, until, *patience, attempt).await

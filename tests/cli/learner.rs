@@ -64,29 +64,12 @@ fn a_guess_is_taken_on_a_terminal_before_the_answer_and_reaches_the_report() {
     let lab = Sandbox::with_local_lab(&[]);
     lab.run(&["step", "1", "--ask"]).exits(2).says("no guess was given").omits("404");
 
-    // `script` gives the command a real terminal.
-    let mut terminal = lab.program("script");
-    terminal
-        .args(["-qec", r#""$LABCTL" step 3 --ask"#, "/dev/null"])
-        .env("LABCTL", env!("CARGO_BIN_EXE_labctl"));
-    terminal.env("SHELL", "/bin/sh").env("TERM", "xterm").env("NO_COLOR", "1");
-    let mut terminal = terminal.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut keys, mut screen) = (terminal.stdin.take().unwrap(), terminal.stdout.take().unwrap());
-    let mut before = Vec::new();
-    while !before.ends_with(b"What will the server answer? ") {
-        let mut byte = [0];
-        screen.read_exact(&mut byte).unwrap();
-        before.extend(byte);
-    }
-    let before = String::from_utf8(before).unwrap();
+    let (before, after, code) = lab.answer("step 3 --ask", "What will the server answer? ", "it is *fast*\r");
     assert!(
         before.contains("name: claim-beta") && !before.contains("comes back") && !before.contains("\x1b[1m"),
         "{before}"
     );
-    keys.write_all(b"it is *fast*\r").unwrap();
-    let mut after = String::new();
-    screen.read_to_string(&mut after).unwrap();
-    assert!(terminal.wait().unwrap().success(), "{after}");
+    assert_eq!(code, Some(0), "{after}");
     let together = "Your guess: it is *fast*\r\nopen: beta-annotation-warning";
     assert!(
         after.contains(together) && after.contains("text:   The field comes back as `fast`.\r\n  server: "),

@@ -2,6 +2,7 @@
 
 use crate::{
     checks::*,
+    markdown,
     rig::{CP, PAIR, Rig, W1, on},
 };
 
@@ -73,9 +74,11 @@ fn a_cluster_built_by_hand_is_refused_spared_and_adopted() {
     let overrun = lab.labctl("step 1").exits(1);
     assert!(overrun.stdout.lines().any(|line| line.trim() == "before"), "{overrun}");
     assert_eq!(on(W1, "ps -eo args= | grep -c '[s]leep 98[7]' || true"), "0");
+    markdown::runs_on_the_control_plane(&lab);
 
     lab.labctl("teardown").success();
-    assert_eq!(on(CP, "kubectl get storageclass,pvc -o name"), "");
+    markdown::assert_no_trace();
+    assert_eq!(on(CP, "kubectl get storageclass,pvc,configmap -o name"), "configmap/kube-root-ca.crt");
     assert_eq!(identity(), before);
     assert_nothing_left_here(&lab);
 }

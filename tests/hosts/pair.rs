@@ -5,6 +5,7 @@ use std::{fs, net::TcpListener, os::unix::fs::PermissionsExt};
 use crate::{
     checks::*,
     faults::{Running, drop_connections},
+    markdown,
     rig::{CP, PAIR, Rig, W1, eventually, on, rig, run_dir},
     support::Ran,
 };
@@ -39,7 +40,9 @@ fn the_pair_lives_its_whole_life() {
     lab.labctl("teardown").success();
 
     a_power_cut_in_init_or_join_is_made_good(&lab);
+    markdown::runs_on_the_control_plane(&lab);
     a_cluster_rebuilt_by_hand_is_spared(&lab);
+    markdown::assert_no_trace();
 }
 
 fn comes_up_without_showing_a_credential(lab: &Rig) {

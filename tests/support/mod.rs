@@ -4,9 +4,11 @@
 #![allow(dead_code)]
 
 pub mod expected;
+pub mod markdown;
 
 use std::{
     fs,
+    io::{Read, Write},
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
@@ -74,6 +76,27 @@ impl Sandbox {
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
         Ran::of(&mut self.command(arguments))
+    }
+
+    /// Runs labctl on a real terminal, and types `keys` once `prompt` shows.
+    /// Returns the screen before and after that, and the exit code.
+    pub fn answer(&self, line: &str, prompt: &str, keys: &str) -> (String, String, Option<i32>) {
+        let mut terminal = self.program("script");
+        terminal.args(["-qec", &format!(r#""$LABCTL" {line}"#), "/dev/null"]);
+        terminal.env("LABCTL", env!("CARGO_BIN_EXE_labctl"));
+        terminal.env("SHELL", "/bin/sh").env("TERM", "xterm").env("NO_COLOR", "1");
+        let mut terminal = terminal.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut keyboard, mut screen) = (terminal.stdin.take().unwrap(), terminal.stdout.take().unwrap());
+        let (mut before, mut after) = (Vec::new(), String::new());
+        while !before.ends_with(prompt.as_bytes()) {
+            let mut byte = [0];
+            let read = screen.read_exact(&mut byte);
+            assert!(read.is_ok(), "no prompt came:\n{}", String::from_utf8_lossy(&before));
+            before.extend(byte);
+        }
+        keyboard.write_all(keys.as_bytes()).unwrap();
+        screen.read_to_string(&mut after).unwrap();
+        (String::from_utf8(before).unwrap(), after, terminal.wait().unwrap().code())
     }
 
     pub fn kubeconfig(&self) -> String {

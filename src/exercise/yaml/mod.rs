@@ -38,14 +38,15 @@ pub(super) fn load(folder: &Folder, file_name: &str) -> Result<Exercise> {
             .read_on
             .map(|read_on| Question { text: read_on.question, explanation: read_on.explanation }),
         variables: file.variables,
-        expect: Expect::default(),
+        ..Exercise::default()
     };
     if let Some(expect) = file.expect {
         exercise.expect = Expect {
             about: expect.about,
             claims: expect.claims.as_ref().map(|names| names.iter().map(|name| name.value.clone()).collect()),
             predictions: loader.predictions(expect.predictions, &[])?,
-            node_variables: loader.node_variables_used.take(),
+            node_variables: loader.node_variables_used(),
+            actions: Vec::new(),
         };
         loader.claims_named.extend(expect.claims.into_iter().flatten());
     }
@@ -61,7 +62,6 @@ pub(super) struct Loader<'a> {
     samples: Values,
     prediction_lines: HashMap<String, usize>,
     claims_named: Vec<Located<String>>,
-    /// Since the last step was finished.
     node_variables_used: RefCell<Vec<NodeVariable>>,
 }
 
@@ -78,6 +78,11 @@ impl<'a> Loader<'a> {
         }
     }
 
+    /// Those met since the last call.
+    pub fn node_variables_used(&self) -> Vec<NodeVariable> {
+        self.node_variables_used.take()
+    }
+
     fn step(&mut self, step: format::Step, number: usize) -> Result<Step> {
         let actions = self.actions(step.actions)?;
         Ok(Step {
@@ -86,7 +91,7 @@ impl<'a> Loader<'a> {
             about: step.about,
             question: self.question(step.question, step.explanation)?,
             predictions: self.predictions(step.predictions, &actions)?,
-            node_variables: self.node_variables_used.take(),
+            node_variables: self.node_variables_used(),
             actions,
         })
     }

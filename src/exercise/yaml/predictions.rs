@@ -68,13 +68,13 @@ impl Loader<'_> {
     }
 
     fn answer(&self, name: &Located<String>, part: Option<Part>, actions: &[Action]) -> Result<Subject> {
-        let Some(action) = actions.iter().find(|action| action.name.as_ref() == Some(name)) else {
+        let Some(action) = actions.iter().find(|action| action.names().any(|own| *own == name.value)) else {
             let failure =
                 self.source.error(name.line, format!("no action of this step is called `{}`", name.value));
-            bail!(failure.hint(suggest(name, actions.iter().flat_map(|action| &action.name))));
+            bail!(failure.hint(suggest(name, actions.iter().flat_map(Action::names))));
         };
         let parts: &[Part] = match action.verb {
-            Verb::Shell { .. } => &[Part::Stdout, Part::Stderr, Part::ExitCode],
+            Verb::Shell { .. } | Verb::Commands(_) => &[Part::Stdout, Part::Stderr, Part::ExitCode],
             Verb::Wait { .. } | Verb::Discover { .. } | Verb::Fetch { .. } => &[Part::Body],
             _ => &[Part::Body, Part::Outcome, Part::Status, Part::Warnings],
         };

@@ -55,7 +55,7 @@ pub struct StepHeading {
 /// One action as a learner sees it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ActionRecord {
-    /// The command that would do the same.
+    /// The command that would do the same. Empty for prose.
     pub command: String,
     pub lines: Vec<Line>,
 }
@@ -70,6 +70,8 @@ pub enum Line {
     Stderr(String),
     /// labctl's own words.
     Remark(String),
+    /// The exercise's words between its commands.
+    Prose(String),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -143,6 +145,9 @@ pub struct Outcome {
     pub complete: bool,
     #[serde(flatten)]
     pub storage: Overview,
+    /// The Expect commands of a Markdown exercise.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<ActionRecord>,
     pub predictions: Vec<Judgement>,
 }
 

@@ -159,6 +159,19 @@ impl ControlPlane {
     }
 }
 
+/// A kubectl that suits somebody else's server: a download within the supported skew, or else the user's own.
+pub async fn kubectl_for(server: Option<Release>, offline: bool) -> Result<PathBuf> {
+    let minors = server.into_iter().flat_map(|it| [it.minor, it.minor + 1, it.minor.saturating_sub(1)]);
+    let mut packages =
+        minors.filter_map(|minor| catalog::kubernetes(Content::Kubectl, Release { minor, patch: None }).ok());
+    if let Some((_, package)) = packages.next() {
+        let cache = Cache::new(offline)?;
+        cache.fill(&[package]).await?;
+        return Ok(cache.folder(&package).join(catalog::KUBECTL));
+    }
+    programs::own_kubectl()
+}
+
 /// Fills the cache for a release, and says which patch it stands for and where its programs are.
 pub async fn download(release: Release, offline: bool) -> Result<(Release, PathBuf)> {
     let (release, servers) = catalog::kubernetes(Content::Servers, release)?;

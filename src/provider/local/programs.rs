@@ -15,7 +15,7 @@ use super::{
     catalog::{self, Content, KUBECTL, Package},
     component::Component,
 };
-use crate::{error::Failure, release::Release, text};
+use crate::{error::Failure, release::Release, terminal, text};
 
 const VERSION_DEADLINE: Duration = Duration::from_secs(30);
 
@@ -76,6 +76,20 @@ pub async fn kubectl(site: &Site, cache: &Cache) -> Result<PathBuf> {
     };
     cache.fill(&[package]).await?;
     Ok(cache.folder(&package).join(KUBECTL))
+}
+
+pub fn own_kubectl() -> Result<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let Some(found) = std::env::split_paths(&path).map(|dir| dir.join(KUBECTL)).find(|file| is_program(file))
+    else {
+        let failure = Failure::unavailable("labctl has no kubectl to download for this server");
+        bail!(failure.hint("put one of the server's release on your PATH"));
+    };
+    terminal::warn(format!(
+        "labctl has no kubectl to download for this server, and uses {}",
+        found.display()
+    ));
+    Ok(std::path::absolute(found)?)
 }
 
 fn is_program(path: &Path) -> bool {

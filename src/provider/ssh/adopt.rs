@@ -1,4 +1,4 @@
-//! Reaching a kubeadm cluster that the user built. Nothing on its hosts is changed.
+//! Reaching a kubeadm cluster that the user built.
 
 use std::net::IpAddr;
 

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod host;
+mod lab_key;
 mod link;
 mod phases;
 mod record;

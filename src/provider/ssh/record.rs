@@ -18,6 +18,9 @@ pub struct Record {
     pub has_pod_network: bool,
     /// The addresses of each node of an adopted cluster.
     pub addresses: BTreeMap<String, Vec<IpAddr>>,
+    /// The nodes that may accept the lab's ssh key.
+    pub key_lent_to: BTreeSet<String>,
+    pub key_works: bool,
 }
 
 /// How far the create hook has come.

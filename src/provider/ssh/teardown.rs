@@ -37,7 +37,10 @@ impl Hosts {
                 self.disconnect().await?;
                 hooks::run(self, DESTROY, hook).await.map(|()| true)
             }
-            None => self.clean_hosts().await.map(|()| false),
+            None => {
+                let closed = self.close_shell().await;
+                self.clean_hosts().await.and(closed).map(|()| false)
+            }
         };
         let closed = self.disconnect().await;
         undone.and_then(|destroyed| closed.map(|()| destroyed))
@@ -58,15 +61,10 @@ impl Hosts {
         let message =
             format!("the lab's cluster and settings remain on {}\n{}", names.join(", "), causes.join("\n"));
         let hints = failures.iter().flat_map(|failure| failure.hints.clone()).collect();
-        let lab_dir = self.workspace.private_dir.parent().unwrap_or(&self.workspace.private_dir);
-        bail!(
-            Failure { hints, ..Failure::unavailable(message) }
-                .hint(format!(
-                    "the lab is kept, and {} finishes the job",
-                    self.workspace.lab.command("teardown")
-                ))
-                .hint(format!("if what remains is gone for good, delete {}", lab_dir.display()))
-        )
+        bail!(Failure { hints, ..Failure::unavailable(message) }.hint(format!(
+            "the lab is kept, and {} finishes the job",
+            self.workspace.lab.command("teardown")
+        )))
     }
 
     async fn clean(&self, host: &Host) -> Result<()> {

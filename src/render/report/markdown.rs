@@ -36,20 +36,11 @@ struct Document {
 impl Document {
     fn run(&mut self, report: &Report, level: usize) {
         self.heading(level, &report.name());
+        let done = report.steps.iter().filter(|step| step.is_done()).map(|step| step.heading.number);
         self.list([
             format!("Exercise: {}", report.title),
             format!("Topology: {}", report.topology),
-            format!(
-                "Steps done: {}",
-                steps::numbers(
-                    &report
-                        .steps
-                        .iter()
-                        .filter(|step| step.is_done())
-                        .map(|step| step.heading.number)
-                        .collect::<Vec<_>>()
-                )
-            ),
+            format!("Steps done: {}", steps::numbers(&done.collect::<Vec<_>>())),
             format!("Predictions: {}", expect::tally(&report.predictions)),
             format!("Measured with labctl {}", env!("CARGO_PKG_VERSION")),
         ]);
@@ -63,6 +54,7 @@ impl Document {
 
         self.heading(level + 1, "Expect");
         if report.has_table {
+            self.code(&steps::transcript(&report.commands));
             for table in claims::tables(&report.storage) {
                 self.heading(level + 2, table.title);
                 self.table(&table.header, table.rows);

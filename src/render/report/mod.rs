@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::{
     claims::Overview,
-    lab::journal::{History, Judgement, Note, RunHeading, StepRun},
+    lab::journal::{ActionRecord, History, Judgement, Note, RunHeading, StepRun},
     terminal,
 };
 
@@ -33,6 +33,8 @@ pub struct Report {
     #[serde(flatten)]
     pub storage: Overview,
     pub has_table: bool,
+    /// The Expect commands of a Markdown exercise.
+    pub commands: Vec<ActionRecord>,
     pub predictions: Vec<Judgement>,
     pub steps: Vec<StepRun>,
     pub guesses: Vec<Note>,
@@ -45,11 +47,10 @@ impl Report {
         let complete = count > 0 && history.next_step(count).is_none();
         let steps: Vec<StepRun> = history.steps.into_values().collect();
         let has_table = history.expect.is_some();
-        let (storage, predictions) = match history.expect {
-            Some(outcome) => (outcome.storage, outcome.predictions),
-            None => {
-                (Overview::default(), steps.iter().flat_map(|step| step.end.predictions.clone()).collect())
-            }
+        let of_steps = || steps.iter().flat_map(|step| step.end.predictions.clone()).collect();
+        let (storage, commands, predictions) = match history.expect {
+            Some(outcome) => (outcome.storage, outcome.commands, outcome.predictions),
+            None => (Overview::default(), Vec::new(), of_steps()),
         };
         let (guesses, notes) = (history.guesses, history.notes);
         Self {
@@ -61,6 +62,7 @@ impl Report {
             error: None,
             storage,
             has_table,
+            commands,
             predictions,
             steps,
             guesses,
@@ -99,7 +101,7 @@ mod tests {
     use serde_json::Value;
 
     use super::*;
-    use crate::lab::journal::{ActionRecord, Ending, Line, StepEnd, StepHeading, Verdict};
+    use crate::lab::journal::{Ending, Line, StepEnd, StepHeading, Verdict};
 
     const HOSTILE: &str = r"(<b>|\]\]>|\[x\]\(y\)|```|~~~|\n|\n\n|    |# |- |1\. |===|[|*_`&\\!<>\x22']|&amp;|\x1b|\x00|\u{ffff}|a){1,12}";
 

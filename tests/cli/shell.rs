@@ -1,0 +1,135 @@
+//! The shell that a Markdown exercise's commands run in, here on a local lab.
+
+use std::{fs, path::Path, thread, time::Duration};
+
+use crate::support::{
+    Sandbox,
+    markdown::{answers, exercise_of},
+};
+
+fn lab_with(steps: &[&str]) -> Sandbox {
+    let lab = Sandbox::new();
+    lab.write("lab.md", exercise_of(steps));
+    lab.run(&["up", "--exercise", "lab.md", "--trust"]).success();
+    lab
+}
+
+fn step(lab: &Sandbox, number: &str, flags: &[&str]) -> Vec<String> {
+    answers(&lab.run(&[&["step", number, "-o", "json"], flags].concat()).success().json())
+}
+
+fn is_alive(pid: &str) -> bool {
+    fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+fn pid_in(answer: &str) -> &str {
+    answer.strip_prefix("output: ").unwrap()
+}
+
+#[test]
+fn state_and_jobs_carry_from_one_labctl_to_the_next_until_teardown() {
+    let lab = lab_with(&[
+        "name='a b'\ngreet() {\n  echo \"hello $1\"\n}\nalias k=kubectl\nmkdir sub && cd sub\n\
+         kubectl proxy --port=0 >proxy.log &\nproxy=$!\nuntil grep -q serve proxy.log; do sleep 0.1; done\n\
+         (until [ -e go ]; do sleep 0.05; done; echo late; touch went) &\n(timeout 999 sleep 999 & echo $! >orphan)",
+        "greet \"$name\"\nbasename \"$PWD\"\nk get node -o name | wc -l\n\
+         curl -s --noproxy '*' \"$(grep -o '127.*' proxy.log)/readyz\"\n\
+         touch go; until [ -e went ]; do sleep 0.05; done",
+        "echo $proxy\ncat orphan\necho $$\necho ~",
+    ]);
+    step(&lab, "1", &[]);
+    assert_eq!(
+        step(&lab, "2", &[]),
+        ["output: hello a b", "output: sub", "output: 2", "output: ok", "", "output: late"]
+    );
+    let left = step(&lab, "3", &[]);
+    assert!(left[..3].iter().all(|answer| is_alive(pid_in(answer))), "{left:?}");
+    assert!(Path::new(pid_in(&left[3])).starts_with(lab.lab_dir("default")));
+    lab.run(&["teardown"]).success();
+    assert!(!left[..3].iter().any(|answer| is_alive(pid_in(answer))), "{left:?}");
+}
+
+#[test]
+fn each_command_is_captured_and_none_can_stop_the_step() {
+    let lab = lab_with(&[
+        "set -euo pipefail\necho out; echo err >&2; (exit 7)\necho $?\ncat\nread -r line\necho \"wow!x !!\"\n\
+         echo $undefined\necho one \\\n  two |\n  tr o 0\ncat <<'EOF'\n  $kept\n\n# kept\nEOF\nfi\n\
+         false | true\necho ${PIPESTATUS[0]}\nprintf '\\033[2J\\377'",
+        "kept=1\nexit 4\necho ${kept:-lost}\nsudo touch x || echo misleading\nssh node true\nyes\necho after",
+    ]);
+    let first = step(&lab, "1", &[]);
+    assert_eq!(
+        first[..6],
+        [
+            "",
+            "output: out; stderr: err; status: exit code 7",
+            "output: 7",
+            "",
+            "status: exit code 1",
+            "output: wow!x !!"
+        ]
+    );
+    assert!(first[6].contains("unbound variable"), "{first:?}");
+    assert_eq!(first[7..9], ["output: 0ne tw0", "output: $kept\n\n# kept"]);
+    assert!(first[9].contains("syntax error"), "{first:?}");
+    assert_eq!(first[10..], ["output: 1", "output: \x1b[2J\u{fffd}"]);
+    lab.run(&["log", "1"]).success().prints("stdout: out stderr: err exit 7 on this computer").omits("\x1b");
+
+    let second = step(&lab, "2", &[]);
+    assert!(second[1].starts_with("status: exit code 4; remark: this ended the shell"), "{}", second[1]);
+    assert_eq!(
+        second[2..5],
+        [
+            "output: lost",
+            "remark: not measured: `sudo` needs a node, and this lab has none",
+            "remark: not measured: `ssh` needs a node, and this lab has none"
+        ]
+    );
+    assert!(second[5].len() < 2 << 20 && second[5].contains("the output passed its limit"));
+    assert_eq!(second[6], "output: after");
+}
+
+#[test]
+fn a_hang_ends_at_its_deadline_and_spares_the_shell_and_earlier_jobs() {
+    let lab = lab_with(&[
+        "kept=1\nsleep 999 | sleep 999 &\nkubectl get nodes -o name -w\nwhile :; do :; done\n\
+         echo before; while :; do (trap '' INT; sleep 999); done\nwait\nkill -0 $! && echo $kept",
+        "touch \"$MARKER\"; sleep 999",
+        "echo $kept",
+    ]);
+    let marker = lab.path("began");
+    lab.write(
+        "lab.md",
+        fs::read_to_string(lab.path("lab.md")).unwrap().replace("$MARKER", marker.to_str().unwrap()),
+    );
+    let first = step(&lab, "1", &["--deadline", "2", "--trust"]);
+    assert!(first[2..6].iter().all(|answer| answer.contains("status: stopped at its deadline")), "{first:?}");
+    assert!(first[2].starts_with("output: node/") && first[4].starts_with("output: before"), "{first:?}");
+    assert_eq!(first[6], "output: 1");
+
+    let mut killed = lab.command(&["step", "2"]).spawn().unwrap();
+    while !marker.exists() {
+        assert!(killed.try_wait().unwrap().is_none());
+        thread::sleep(Duration::from_millis(20));
+    }
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    assert_eq!(step(&lab, "3", &["--only"]), ["output: 1"]);
+}
+
+#[test]
+fn a_recorded_pid_that_is_now_somebody_elses_is_left_alone() {
+    let lab = lab_with(&["echo $PPID $$", "echo fresh"]);
+    for pid in pid_in(&step(&lab, "1", &[])[0]).split(' ') {
+        assert!(lab.program("kill").args(["-KILL", pid]).status().unwrap().success());
+    }
+    let mut bystander = lab.program("setsid").args(["sleep", "999"]).spawn().unwrap();
+    let pid_file = lab.lab_dir("default").join("private/shell/keeper.pid");
+    fs::write(&pid_file, bystander.id().to_string()).unwrap();
+    lab.run(&["reset"]).success();
+    let survived = bystander.try_wait().unwrap().is_none();
+    bystander.kill().unwrap();
+    bystander.wait().unwrap();
+    assert!(survived);
+    lab.run(&["step", "2"]).success().prints("fresh");
+}
