@@ -22,6 +22,7 @@ use crate::{
 
 /// Show where each claim's class came from and why it is Pending, on any cluster
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  labctl claims -A")]
 pub struct Args {
     /// Explain this claim in full
     name: Option<String>,

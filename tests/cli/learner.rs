@@ -1,10 +1,6 @@
 //! Doing the exercise by hand, guessing, and asking for explanations.
 
-use std::{
-    io::{Read, Write},
-    path::Path,
-    process::Stdio,
-};
+use std::path::Path;
 
 use crate::support::{Ran, Sandbox, expected};
 
