@@ -57,6 +57,10 @@ steps:
     about: The class `patient` has the same choice of volumes, and waits for a consumer.
     actions:
       - apply: manifests/patient-volumes.yaml
+      - wait: pv/patient-on-worker
+        until: {path: .status.phase, equals: Available}
+        timeout: 10
+        may-fail: true
       - apply: manifests/patient-claim.yaml
       - wait: pvc/patient
         event: WaitForFirstConsumer

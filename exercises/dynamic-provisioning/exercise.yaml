@@ -165,6 +165,11 @@ steps:
       - shell: sudo mkdir -p /mnt/disks/vol1
         on: worker
       - apply: manifests/local-pv1.yaml
+      # The scheduler can miss a volume that turns Available as it places a pod, and then waits five minutes.
+      - wait: pv/local-pv1
+        until: {path: .status.phase, equals: Available}
+        timeout: 10
+        may-fail: true
       - apply: manifests/local-claim.yaml
       - wait: pvc/local-claim
         event: WaitForFirstConsumer

@@ -17,20 +17,7 @@ use crate::support::{Ran, Sandbox};
 
 const PROGRAMS: [&str; 4] = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
 
-const WORKLOADS: &str = "
-apiVersion: apps/v1
-kind: StatefulSet
-metadata: {name: set}
-spec:
-  serviceName: set
-  selector: {matchLabels: {app: set}}
-  template:
-    metadata: {labels: {app: set}}
-    spec: {containers: [{name: c, image: i}], terminationGracePeriodSeconds: 0}
-  volumeClaimTemplates:
-  - metadata: {name: data}
-    spec: {accessModes: [ReadWriteOnce], storageClassName: late, resources: {requests: {storage: 1Gi}}}
----
+const STORAGE: &str = "
 apiVersion: storage.k8s.io/v1
 kind: StorageClass
 metadata: {name: late}
@@ -45,6 +32,21 @@ spec:
   capacity: {storage: 1Gi}
   storageClassName: late
   csi: {driver: none, volumeHandle: none}
+";
+
+const WORKLOADS: &str = "
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: set}
+spec:
+  serviceName: set
+  selector: {matchLabels: {app: set}}
+  template:
+    metadata: {labels: {app: set}}
+    spec: {containers: [{name: c, image: i}], terminationGracePeriodSeconds: 0}
+  volumeClaimTemplates:
+  - metadata: {name: data}
+    spec: {accessModes: [ReadWriteOnce], storageClassName: late, resources: {requests: {storage: 1Gi}}}
 ---
 apiVersion: v1
 kind: Pod
@@ -123,6 +125,9 @@ fn object(sandbox: &Sandbox, name: &str) -> Value {
 }
 
 fn assert_controllers_work(sandbox: &Sandbox) {
+    sandbox.kubectl_file(&["create"], STORAGE);
+    // The scheduler can miss a volume that turns Available as it places a pod.
+    eventually("the volume is Available", || object(sandbox, "pv/volume")["status"]["phase"] == "Available");
     sandbox.kubectl_file(&["create"], WORKLOADS);
     eventually("the set's pod is placed", || object(sandbox, "pod/set-0")["spec"]["nodeName"] == "local-w1");
     let volume = object(sandbox, "pv/volume");
@@ -144,7 +149,18 @@ fn assert_only_the_keys_open_it(sandbox: &Sandbox) {
     let keys = sandbox.lab_dir("default").join("private/pki");
     let status = |port: u16, path: &str, holder: Option<&str>| {
         let mut curl = sandbox.program("curl");
-        curl.args(["-sk", "--noproxy", "*", "-m", "60", "-o", "/dev/null", "-w", "%{http_code}"]);
+        curl.args([
+            "-sk",
+            "--http1.1",
+            "--noproxy",
+            "*",
+            "-m",
+            "60",
+            "-o",
+            "/dev/null",
+            "-w",
+            "%{http_code}",
+        ]);
         if let Some(holder) = holder {
             curl.arg("--cert").arg(keys.join(format!("{holder}.crt")));
             curl.arg("--key").arg(keys.join(format!("{holder}.key")));

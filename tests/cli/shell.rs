@@ -1,6 +1,6 @@
 //! The shell that a Markdown exercise's commands run in, here on a local lab.
 
-use std::{fs, path::Path, thread, time::Duration};
+use std::{fs, path::Path, process::Stdio, thread, time::Duration};
 
 use crate::support::{
     Sandbox,
@@ -107,7 +107,7 @@ fn a_hang_ends_at_its_deadline_and_spares_the_shell_and_earlier_jobs() {
     assert!(first[2].starts_with("output: node/") && first[4].starts_with("output: before"), "{first:?}");
     assert_eq!(first[6], "output: 1");
 
-    let mut killed = lab.command(&["step", "2"]).spawn().unwrap();
+    let mut killed = lab.command(&["step", "2"]).stdout(Stdio::null()).spawn().unwrap();
     while !marker.exists() {
         assert!(killed.try_wait().unwrap().is_none());
         thread::sleep(Duration::from_millis(20));
