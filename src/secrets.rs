@@ -31,6 +31,13 @@ static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
+static LITERALS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r#"(?:--from-literal[= ]["']?[\w.-]+=|--docker-password[= ])(?:'([^']*)'|"([^"]*)"|([^\s"']+))"#,
+    )
+    .expect("the pattern is valid")
+});
+
 /// Masks private keys, tokens and the values of every Secret seen so far.
 pub fn mask(text: &str) -> Cow<'_, str> {
     let mut text = SHAPES.replace_all(text, format!("${{keep}}{MASK}"));
@@ -44,14 +51,16 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     text
 }
 
+pub fn mask_in_place(text: &mut String) {
+    if let Cow::Owned(masked) = mask(text) {
+        *text = masked;
+    }
+}
+
 /// Masks every string in a JSON value.
 pub fn mask_strings(value: &mut Value) {
     match value {
-        Value::String(text) => {
-            if let Cow::Owned(masked) = mask(text) {
-                *text = masked;
-            }
-        }
+        Value::String(text) => mask_in_place(text),
         Value::Array(items) => items.iter_mut().for_each(mask_strings),
         Value::Object(fields) => fields.values_mut().for_each(mask_strings),
         _ => {}
@@ -66,7 +75,10 @@ pub fn blank_secret(value: &mut Value) {
             for (key, field) in fields {
                 match (key.as_str(), field) {
                     ("data" | "stringData", Value::Object(data)) => {
-                        data.values_mut().for_each(blank_and_learn);
+                        for (name, value) in data {
+                            // A ServiceAccount's Secret holds its namespace, which is no secret.
+                            if name == "namespace" { *value = MASK.into() } else { blank_and_learn(value) }
+                        }
                     }
                     // A JSON patch's value, and the copy that `kubectl apply` keeps.
                     ("value" | "kubectl.kubernetes.io/last-applied-configuration", copy) => {
@@ -78,6 +90,23 @@ pub fn blank_secret(value: &mut Value) {
         }
         _ => {}
     }
+}
+
+/// Learns the Secret values that a shell command spells out, in flags or in a here-document.
+pub fn learn_from_command(command: &str) {
+    if !command.to_lowercase().contains("secret") {
+        return;
+    }
+    for found in LITERALS.captures_iter(command) {
+        let value = found.iter().skip(1).flatten().next().map(|value| value.as_str());
+        blank_and_learn(&mut value.filter(|value| !value.contains('$')).into());
+    }
+    let from_opening = command.split_once("<<").and_then(|(_, rest)| rest.split_once('\n'));
+    let body = from_opening.and_then(|(_, rest)| rest.rsplit_once('\n')).unwrap_or_default().0;
+    let documents = body.split("\n---").filter_map(|document| serde_yaml::from_str::<Value>(document).ok());
+    documents
+        .filter(|document| document["kind"] == "Secret")
+        .for_each(|mut secret| blank_secret(&mut secret));
 }
 
 fn blank_and_learn(value: &mut Value) {
@@ -104,6 +133,20 @@ mod tests {
         assert_eq!(mask("client-key-data: LS0tLS1CRUdJTiBSU0Eg=="), "client-key-data: [redacted]");
         assert_eq!(mask("eyJhbGciOiJSUzI1.eyJhdWQiOlsi.c2lnbmF0dXJl"), "[redacted]");
         assert_eq!(mask("storage.k8s.io/v1 pair-w1"), "storage.k8s.io/v1 pair-w1");
+    }
+
+    #[test]
+    fn values_that_a_command_spells_out_are_learned() {
+        learn_from_command(
+            "kubectl create secret generic s --from-literal=a='first value' --from-literal b=second-1",
+        );
+        learn_from_command(
+            "cat >s <<EOF\nkind: ConfigMap\ndata: {a: harmless}\n---\nkind: Secret\nstringData: {a: third-1}\nEOF",
+        );
+        assert_eq!(
+            mask("first value second-1 third-1 harmless"),
+            "[redacted] [redacted] [redacted] harmless"
+        );
     }
 
     #[test]

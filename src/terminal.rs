@@ -77,6 +77,11 @@ pub fn note(message: impl AsRef<str>) {
     write_err(&clean(message.as_ref()));
 }
 
+/// For text that the user is asked to approve, of which masking must hide nothing.
+pub fn show_for_consent(text: &str) {
+    write_err(&text::printable(text));
+}
+
 /// Asks on stderr and reads one line. None when stdin has ended.
 pub async fn prompt(question: &str) -> Result<Option<String>> {
     let _ = io::stderr().write_all(clean(question).as_bytes());

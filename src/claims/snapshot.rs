@@ -95,9 +95,14 @@ impl Snapshot {
         if self.default_classes().is_empty() {
             return Vec::new();
         }
+        self.open_to_a_default().collect()
+    }
+
+    /// The claims that a default class would be given to.
+    pub fn open_to_a_default(&self) -> impl Iterator<Item = (String, String)> {
         // A claim that names its volume is left alone, bound or not.
         let due = self.claims.iter().filter(|claim| claim.omits_class() && claim.spec.volume_name.is_empty());
-        due.map(|claim| (claim.metadata.namespace.clone(), claim.metadata.name.clone())).collect()
+        due.map(|claim| (claim.metadata.namespace.clone(), claim.metadata.name.clone()))
     }
 
     pub fn gaps(&self) -> Vec<Gap> {

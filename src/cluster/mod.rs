@@ -13,6 +13,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use http_body_util::{BodyExt, Limited};
+use jiff::{Timestamp, fmt::rfc2822};
 use kube::{
     client::Body,
     config::{KubeConfigOptions, Kubeconfig},
@@ -104,6 +105,15 @@ impl Cluster {
     pub async fn version(&self) -> Result<String> {
         let version = self.call(Request::get("/version")).await?;
         Ok(version["gitVersion"].as_str().context("the server did not state its version")?.to_owned())
+    }
+
+    /// The server's time, rounded down to a second.
+    pub async fn clock(&self) -> Result<Timestamp> {
+        let request = http::Request::get("/version").body(Body::empty())?;
+        let answer = tokio::time::timeout(ANSWER_DEADLINE, self.client.send(request)).await;
+        let answer = answer.map_err(|late| self.lost(&late))?.map_err(|error| self.lost(&error))?;
+        let date = answer.headers().get(http::header::DATE).context("the server did not state its time")?;
+        Ok(rfc2822::DateTimeParser::new().parse_timestamp(date.as_bytes())?)
     }
 
     /// Reads the cluster's Secrets, unrecorded, so that their values are masked wherever they turn up.

@@ -2,10 +2,10 @@ use anyhow::{Result, bail};
 use futures::{StreamExt, stream};
 
 use super::{
-    Common,
+    Common, lifecycle,
     report::{self, ReportFlags},
-    run, teardown,
     up_flags::UpFlags,
+    whole_run,
 };
 use crate::{
     error::Failure,
@@ -31,7 +31,7 @@ pub struct Args {
     /// A shipped exercise, or the path of one
     #[arg(long, value_name = "NAME|PATH")]
     exercise: Option<String>,
-    /// How many labs to run at once [default: 2 for each core, and 1 more]
+    /// How many labs to run at once [default: 2 for each core, and 1 more; 1 for Markdown]
     #[arg(long, value_name = "N")]
     jobs: Option<std::num::NonZeroUsize>,
     #[command(flatten)]
@@ -42,12 +42,14 @@ impl Args {
     pub async fn run(mut self, common: &Common) -> Result<()> {
         self.report.check()?;
         let flags = UpFlags { exercise: self.exercise.clone(), ..UpFlags::default() };
-        let exercise = run::trusted_exercise(&flags.new_state(common)?, common).await?;
+        let exercise = whole_run::trusted_exercise(&flags.new_state(common)?, common).await?;
         self.kubernetes.sort();
         self.kubernetes.dedup();
         // A lab spends more of its life waiting on controllers than computing.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let jobs = self.jobs.map_or(2 * cores + 1, usize::from);
+        // Shell commands share this computer's ports and /tmp, where one lab's `kubectl proxy` would answer for all.
+        let usual = if exercise.fences().next().is_some() { 1 } else { 2 * cores + 1 };
+        let jobs = self.jobs.map_or(usual, usize::from);
         let runs = self.kubernetes.iter().map(|release| measure(*release, &flags, &exercise, common));
         let mut ended: Vec<(Run, Option<Failure>)> =
             stream::iter(runs).buffer_unordered(jobs).collect().await;
@@ -78,16 +80,16 @@ async fn measure(
     let mut report = Report::default();
     let ran = async {
         let flags = UpFlags { kubernetes: Some(release), ..flags.clone() };
-        let (mut lab, _) = run::claim_lab(&stem, &flags, false, &common).await?;
+        let (mut lab, _) = whole_run::claim_lab(&stem, &flags, false, &common).await?;
         let (mut line, view) = (None, StepView::new(exercise.steps.len()));
         let observer = Box::new(move |entry: &_| {
             let line = line.get_or_insert_with(|| progress::Line::new(format!("Kubernetes {release}")));
             view.progress(entry).iter().for_each(|step| line.tick(step));
             Ok(())
         });
-        let outcome = run::run_through(&mut lab, exercise, observer, &common).await;
+        let outcome = whole_run::run_through(&mut lab, exercise, observer, &common).await;
         if lab.state.stage != Stage::Down {
-            teardown::take_down(&mut lab, false, &common).await?;
+            lifecycle::take_down(&mut lab, false, &common).await?;
         }
         report = report::of(&lab)?;
         outcome

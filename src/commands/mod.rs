@@ -8,6 +8,7 @@ pub mod download;
 pub mod expect;
 pub mod explain;
 pub mod kubeconfig;
+mod lifecycle;
 pub mod list;
 pub mod log;
 pub mod matrix;
@@ -26,5 +27,6 @@ mod trust;
 pub mod up;
 mod up_flags;
 pub mod validate;
+mod whole_run;
 
 pub use common::Common;

@@ -1,10 +1,10 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Common, own_teardown::TeardownFlags, up};
+use super::{Common, lifecycle, own_teardown::TeardownFlags};
 use crate::{
     exercise,
-    provider::{Site, shell::Shell},
+    provider::Site,
     runner::{self, Runner},
 };
 
@@ -35,15 +35,20 @@ impl Args {
 
         let own_plan = self.own.run_or_show(&lab, common).await?;
         let mut runner = Runner::connect(&lab, values, common.limits()).await?;
+        if state.site.is_borrowed() && state.exercise != lab.state.exercise {
+            runner.check_names_are_free(&exercise).await?;
+        }
         if common.dry_run {
             let start = format!("start {} from step 1", exercise.name);
             return common.print_plan(&[own_plan, deletions(&runner).await?, vec![start]].concat());
         }
+        runner.own_leftovers().await?;
         let mut notes = runner::retained_notes(&runner.history.owned, &state.site);
         notes.retain(|_| !matches!(state.site, Site::Local(_)));
-        Shell::of(&lab.provider(common.offline)?, lab.workspace(common.offline)).close().await?;
+        let closed = lifecycle::close_shell(&lab, common).await;
         let deleted = runner.clean().await?;
-        runner.record(up::run_started(&lab, &exercise))?;
+        closed?;
+        runner.record(lifecycle::run_started(&lab, &exercise))?;
         drop(runner);
         lab.state = state;
         lab.save()?;

@@ -3,13 +3,11 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Common, expect, own_teardown::TeardownFlags, reset, up_flags::refresh_topology};
+use super::{Common, expect, lifecycle, own_teardown::TeardownFlags, reset, up_flags::refresh_topology};
 use crate::{
-    error::Failure,
-    files,
     lab::{Lab, Stage},
-    provider::{Provider, Site, shell::Shell},
-    runner::{self, Runner},
+    provider::Provider,
+    runner::Runner,
     terminal,
 };
 
@@ -48,7 +46,7 @@ impl Args {
             let _ = tokio::time::timeout(LAST_LOOK, expect::record_table(&lab, common)).await;
         }
         self.own.run_or_show(&lab, common).await?;
-        let notes = take_down(&mut lab, self.forget, common).await?;
+        let notes = lifecycle::take_down(&mut lab, self.forget, common).await?;
         common.print(json!({"lab": name, "stage": Stage::Down, "notes": notes}), |page| {
             page.paragraph(&format!("The lab `{name}` is down."));
             notes.iter().for_each(|note| page.paragraph(note));
@@ -66,49 +64,12 @@ async fn plan(lab: &Lab, forget: bool, common: &Common) -> Result<Vec<String>> {
         _ if lab.journal.history()?.owned.is_empty() => Vec::new(),
         _ => reset::deletions(&Runner::connect(lab, Default::default(), common.limits()).await?).await?,
     };
+    if let Provider::Ssh(hosts) = lab.provider(common.offline)?
+        && lab.state.site.is_borrowed()
+        && !forget
+    {
+        plan.extend(hosts.plan_teardown().await?);
+    }
     plan.push("remove the lab's keys and kubeconfig, and keep its journal".to_owned());
     Ok(plan)
-}
-
-/// Returns what the user should know of what remains. After a failure the state stays, for another try.
-pub async fn take_down(lab: &mut Lab, forget: bool, common: &Common) -> Result<Vec<String>> {
-    let is_borrowed = lab.state.site.is_borrowed();
-    let owned = match lab.journal.history() {
-        Ok(history) => history.owned,
-        // Only a borrowed cluster's cleanup depends on the journal.
-        Err(error) if is_borrowed && !forget => return Err(error),
-        Err(_) => Vec::new(),
-    };
-    let mut notes = runner::retained_notes(&owned, &lab.state.site);
-    // Its jobs go first, since they could make more objects. Hosts that labctl built see to their own.
-    if !matches!(lab.state.site, Site::Ssh(_)) || (is_borrowed && !forget) {
-        Shell::of(&lab.provider(common.offline)?, lab.workspace(common.offline)).close().await?;
-    }
-    if is_borrowed && !forget && !owned.is_empty() {
-        let count = Runner::connect(lab, Default::default(), common.limits()).await?.clean().await?;
-        notes.insert(0, format!("The cluster stays. Objects of the exercise that were deleted: {count}."));
-    }
-    lab.state.stage = Stage::Stopping;
-    // A full disk must not stop the one command that frees space.
-    if let Err(error) = lab.save() {
-        terminal::warn(format!("{error:#}"));
-    }
-    match lab.provider(common.offline)? {
-        Provider::Local(plane) => plane.teardown().await?,
-        Provider::Ssh(hosts) if forget || is_borrowed => hosts.disconnect().await?,
-        Provider::Ssh(hosts) => {
-            let for_good = format!(
-                "if a host is gone for good, {} drops the lab",
-                lab.folder.command("teardown --forget")
-            );
-            let guests_destroyed =
-                hosts.teardown().await.map_err(|error| Failure::of(&error).hint(for_good))?;
-            notes.retain(|_| !guests_destroyed);
-        }
-        Provider::Existing(_) => {}
-    }
-    files::remove_dir(&lab.workspace(common.offline).private_dir)?;
-    lab.state.stage = Stage::Down;
-    lab.save()?;
-    Ok(notes)
 }

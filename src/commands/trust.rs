@@ -5,14 +5,7 @@ use std::io::IsTerminal;
 use anyhow::{Result, bail};
 
 use super::Common;
-use crate::{
-    error::Failure,
-    exercise::Exercise,
-    files,
-    provider::Site,
-    render::{Page, Tone},
-    terminal,
-};
+use crate::{error::Failure, exercise::Exercise, files, provider::Site, terminal};
 
 /// Asks once for each content of an exercise's files. Commands on a lab's node need no consent.
 pub async fn require(exercise: &Exercise, site: &Site, common: &Common) -> Result<()> {
@@ -38,13 +31,11 @@ async fn ask(exercise: &Exercise) -> Result<()> {
     if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
         bail!(refusal("and there is no terminal to ask on"));
     }
-    let mut page = Page::plain_for_terminal();
     for fence in exercise.fences() {
-        page.heading(&format!("{}:{}", fence.file, fence.line));
-        page.verbatim(Tone::Plain, "  ", &fence.shown(&Default::default()));
+        let script = textwrap::indent(&fence.shown(&exercise.variables), "  ");
+        terminal::show_for_consent(&format!("{}:{}\n{script}", fence.file, fence.line));
     }
-    page.heading("These commands would run on this computer, as you. Nothing confines them.");
-    terminal::note(page.as_str());
+    terminal::note("These commands would run on this computer, as you. Nothing confines them.");
     match terminal::prompt("Run them? [y/N] ").await?.unwrap_or_default().to_lowercase().as_str() {
         "y" | "yes" => Ok(()),
         _ => bail!(refusal("and you declined")),

@@ -1,16 +1,11 @@
 use anyhow::{Result, bail};
 
-use super::{Common, status, trust, up_flags::UpFlags};
+use super::{Common, lifecycle, status, trust, up_flags::UpFlags};
 use crate::{
     error::Failure,
     exercise::Exercise,
-    files,
-    lab::{
-        Folder, Lab, Stage, State,
-        journal::{Entry, RunHeading},
-    },
+    lab::{Folder, Lab, Stage, State},
     provider::{Provider, Site, ssh::Phase},
-    runner::Runner,
     terminal,
 };
 
@@ -49,7 +44,7 @@ impl Args {
             Some(lock) if is_new => Lab::create(folder, state, lock)?,
             Some(lock) => Lab::resume(folder, state, lock)?,
         };
-        bring_up(&mut lab, &exercise, until, common).await?;
+        lifecycle::bring_up(&mut lab, &exercise, until, common).await?;
         status::print(&lab, common, None)?;
         terminal::hint(match lab.state.stage {
             Stage::Ready => format!("{} goes on with the exercise", lab.folder.command("step next")),
@@ -76,7 +71,7 @@ pub async fn plan(
         Provider::Ssh(hosts) => hosts.plan_up(until).await,
         Provider::Existing(_) => {
             if lab.state.stage != Stage::Ready {
-                admit(&mut lab, exercise, common).await?;
+                lifecycle::admit(&mut lab, exercise, common).await?;
             }
             Ok(vec![format!(
                 "use the cluster of {}, which meets the exercise's preconditions",
@@ -84,68 +79,4 @@ pub async fn plan(
             )])
         }
     }
-}
-
-/// Takes a lab from wherever it stands to the end of `until`.
-pub async fn bring_up(lab: &mut Lab, exercise: &Exercise, until: Phase, common: &Common) -> Result<()> {
-    lab.save()?;
-    let was_ready = lab.state.stage == Stage::Ready;
-    let started = async {
-        match lab.provider(common.offline)? {
-            Provider::Local(plane) => plane.up().await?,
-            Provider::Ssh(hosts) => hosts.up(until).await?,
-            Provider::Existing(existing) => existing.export_kubeconfig()?,
-        }
-        if was_ready && lab.state.site.is_borrowed() {
-            common.runner(lab).await?;
-        } else if !was_ready && until == Phase::Ready {
-            admit(lab, exercise, common).await?;
-            lab.journal.append(run_started(lab, exercise))?;
-            lab.state.stage = Stage::Ready;
-            lab.save()?;
-        }
-        anyhow::Ok(())
-    };
-    let started = started.await;
-    if started.is_err() && !was_ready {
-        // The first error is the one to report. If this fails too, `teardown` still has the state.
-        let _ = abandon_if_harmless(lab, common).await;
-    }
-    started
-}
-
-/// Learns which cluster this is, and refuses one that does not suit the exercise.
-async fn admit(lab: &mut Lab, exercise: &Exercise, common: &Common) -> Result<()> {
-    let (server, uid) = Runner::connect(lab, Default::default(), common.limits()).await?.identity().await?;
-    lab.journal.set_server(Some(server.clone()));
-    (lab.state.server, lab.state.cluster_uid) = (Some(server), Some(uid));
-    if lab.state.site.is_borrowed() {
-        let mut runner =
-            Runner::connect(lab, exercise.values(&lab.state.variables)?, common.limits()).await?;
-        runner.check_preconditions(exercise).await?;
-        runner.check_names_are_free(exercise).await?;
-    }
-    Ok(())
-}
-
-pub fn run_started(lab: &Lab, exercise: &Exercise) -> Entry {
-    Entry::RunStarted(RunHeading {
-        exercise: exercise.name.clone(),
-        title: exercise.title.clone(),
-        topology: lab.state.site.label(),
-        steps: exercise.steps.len(),
-    })
-}
-
-/// A failed start that left nothing worth resuming must not stand in the way of a different `up`.
-async fn abandon_if_harmless(lab: &mut Lab, common: &Common) -> Result<()> {
-    match lab.provider(common.offline) {
-        Ok(Provider::Ssh(hosts)) if hosts.has_changed_anything()? => return Ok(()),
-        Ok(Provider::Ssh(hosts)) => hosts.disconnect().await?,
-        Ok(Provider::Local(plane)) => plane.teardown().await?,
-        Ok(Provider::Existing(_)) | Err(_) => {}
-    }
-    files::remove_dir(&lab.workspace(common.offline).private_dir)?;
-    lab.state.stage = Stage::Down;
-    lab.save()
 }

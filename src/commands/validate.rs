@@ -27,6 +27,12 @@ impl Args {
         }
         let exercise = exercise::load(&exercise::reference(&self.path)?)?;
         exercise.values(&common.variables(&Default::default()))?;
+        for line in exercise.script.iter().flat_map(|script| &script.stray_fences) {
+            let place = format!("{}:{line}", self.path);
+            terminal::warn(format!(
+                "{place}: this fence never runs, since a heading or a bold label ended its section"
+            ));
+        }
         for fence in exercise.fences() {
             for (line, placeholder) in fence.unfilled() {
                 terminal::warn(format!(

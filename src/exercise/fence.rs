@@ -9,7 +9,8 @@ use crate::error::Failure;
 
 const USUAL_PATIENCE: Duration = Duration::from_secs(120);
 
-/// For a command that runs until somebody presses Ctrl-C.
+/// A command that says it waits longer than this means for ever.
+const LONGEST_STATED_WAIT: Duration = Duration::from_secs(15 * 60);
 const WATCH_PATIENCE: Duration = Duration::from_secs(10);
 
 fn pattern(text: &str) -> Regex {
@@ -21,6 +22,12 @@ static WATCH: LazyLock<Regex> = LazyLock::new(|| {
         r"(?m)^\s*(sudo\s+)?(watch\s|(kubectl|k)\s[^|;&\n]*\s(-w|--watch|--watch-only)(=true)?(\s|$)|((kubectl|k|crictl)\s([^|;&\n]*\s)?logs|journalctl|tail)\s([^|;&\n]*\s)?(-f|--follow)(\s|$))",
     )
 });
+
+static STATED_WAIT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(sleep|timeout)[= ](?<count>[0-9]{1,6})(?<unit>[sm]?)\b"));
+
+static LOGIN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^ssh( +-\w+)* +([\w.-]+@)?(?<host>\w[\w.-]*) *(#.*)?\n\s*\S"));
 
 static DOWNLOAD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -106,13 +113,23 @@ impl Fence {
     }
 }
 
+/// Whether a command runs until somebody presses Ctrl-C.
+pub fn is_watch(command: &str) -> bool {
+    matches!(code_lines(command).lines().collect::<Vec<_>>()[..], [line] if WATCH.is_match(line))
+}
+
 /// How long a command may run, unless its author or the user says otherwise.
 pub fn usual_patience(command: &str) -> Duration {
-    let is_one_watch = |line: &&str| WATCH.is_match(line) && !line.ends_with('&');
-    match &code_lines(command).lines().collect::<Vec<_>>()[..] {
-        [line] if is_one_watch(line) => WATCH_PATIENCE,
-        _ => USUAL_PATIENCE,
-    }
+    let stated = STATED_WAIT.captures_iter(command).filter_map(|found| {
+        let seconds = found["count"].parse::<u64>().ok()? * if &found["unit"] == "m" { 60 } else { 1 };
+        Some(Duration::from_secs(seconds)).filter(|wait| *wait <= LONGEST_STATED_WAIT)
+    });
+    if is_watch(command) { WATCH_PATIENCE } else { USUAL_PATIENCE + stated.max().unwrap_or_default() }
+}
+
+/// The hosts that a script logs in to, for its next lines to be typed there.
+pub fn logins(script: &str) -> impl Iterator<Item = &str> {
+    LOGIN.captures_iter(script).filter_map(|found| Some(found.name("host")?.as_str()))
 }
 
 /// A host outside the lab from which a command plainly downloads.
@@ -168,10 +185,24 @@ mod tests {
             assert_eq!(usual_patience(watch), WATCH_PATIENCE, "{watch}");
         }
         for other in
-            ["kubectl apply -f x", "kubectl get pods | grep -w a", "sleep 45", "kubectl rollout status x"]
+            ["kubectl apply -f x", "kubectl get pods | grep -w a", "sleep 3600", "kubectl rollout status x"]
         {
             assert_eq!(usual_patience(other), USUAL_PATIENCE, "{other}");
         }
+    }
+
+    #[test]
+    fn a_command_gets_the_time_that_it_says_it_needs() {
+        assert_eq!(
+            usual_patience("kubectl wait pod/a --timeout=5m"),
+            USUAL_PATIENCE + Duration::from_secs(300)
+        );
+        assert_eq!(usual_patience("sleep 180"), USUAL_PATIENCE + Duration::from_secs(180));
+    }
+
+    #[test]
+    fn only_a_login_with_lines_after_it_counts() {
+        assert_eq!(logins("ssh w1 true\nssh -t me@w2\nsudo reboot\nssh w3\n").collect::<Vec<_>>(), ["w2"]);
     }
 
     #[test]

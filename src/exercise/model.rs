@@ -28,6 +28,8 @@ pub struct Script {
     /// Of its files, for the user's consent to run them.
     pub digest: String,
     pub teardown: Vec<Action>,
+    /// The lines of fences that their author may expect to run, and that do not.
+    pub stray_fences: Vec<usize>,
 }
 
 /// A claim that an exercise makes, and the step that first does.

@@ -23,6 +23,12 @@ pub struct State {
     pub disposable: bool,
 }
 
+impl State {
+    pub fn exercise_is_markdown(&self) -> bool {
+        crate::exercise::markdown::is_markdown(&self.exercise)
+    }
+}
+
 impl Stored for State {
     const VERSION: u32 = 1;
 }

@@ -90,6 +90,7 @@ impl Answer {
             None if run.truncated => "stopped".to_owned(),
             None => format!("stopped at its deadline, after {} s", run.millis / 1000),
         };
+        let streams = [(Part::Stdout, json!(run.stdout.trim())), (Part::Stderr, json!(run.stderr.trim()))];
         let lines = [
             (!run.stdout.is_empty()).then(|| Line::Output(run.stdout.clone())),
             (!run.stderr.is_empty()).then(|| Line::Stderr(run.stderr.clone())),
@@ -99,11 +100,8 @@ impl Answer {
         ];
         Self {
             lines: lines.into_iter().flatten().collect(),
-            parts: BTreeMap::from([
-                (Part::Stdout, json!(run.stdout.trim())),
-                (Part::Stderr, json!(run.stderr.trim())),
-                (Part::ExitCode, json!(run.exit)),
-            ]),
+            parts: streams.into_iter().chain(run.exit.map(|code| (Part::ExitCode, json!(code)))).collect(),
+            unmeasured: run.exit.is_none().then(|| format!("the command was {ending}")),
             failure: (run.exit != Some(0)).then(|| format!("the command on {} failed: {ending}", run.place)),
             ..Self::default()
         }

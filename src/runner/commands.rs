@@ -1,8 +1,8 @@
 //! The commands of a Markdown exercise, one by one in the lab's shell.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::{
     Runner,
@@ -10,6 +10,7 @@ use super::{
     step::Answers,
 };
 use crate::{
+    error::Failure,
     exercise::{Action, Exercise, Fence, fence},
     lab::journal::{ActionRecord, Entry, Line},
     progress,
@@ -27,7 +28,7 @@ pub struct Transcript {
 }
 
 impl Runner<'_> {
-    fn lab_shell(&self) -> Shell<'_> {
+    pub(super) fn lab_shell(&self) -> Shell<'_> {
         Shell::of(&self.provider, self.lab.workspace(self.limits.offline))
     }
 
@@ -37,11 +38,29 @@ impl Runner<'_> {
         self.run_fences(exercise.teardown()).await.map(drop)
     }
 
+    /// Each fence with its script, or why it must not run.
+    pub(super) fn scripts<'e>(&self, actions: &'e [Action]) -> Result<Vec<(&'e Fence, String)>> {
+        let script = |fence: &'e Fence| {
+            let script = fence.filled(&self.values)?;
+            if let Some(host) = fence::logins(&script).find(|host| self.lab_shell().is_elsewhere(host)) {
+                let message = format!(
+                    "{}:{}: the lines after `ssh {host}` would run on the control plane, not there",
+                    fence.file, fence.line
+                );
+                let by_hand = self.lab.folder.command("check N");
+                bail!(
+                    Failure::requirement(message)
+                        .hint(format!("do the step by hand, then record it with {by_hand}"))
+                );
+            }
+            Ok((fence, script))
+        };
+        actions.iter().filter_map(Action::fence).map(script).collect()
+    }
+
     /// No command runs unless all of them can. One that fails stops nothing.
     pub(super) async fn run_fences(&mut self, actions: &[Action]) -> Result<Transcript> {
-        let fences = actions.iter().filter_map(Action::fence);
-        let scripts =
-            fences.map(|fence| Ok((fence, fence.filled(&self.values)?))).collect::<Result<Vec<_>>>()?;
+        let scripts = self.scripts(actions)?;
         let mut transcript = Transcript::default();
         if scripts.is_empty() {
             return Ok(transcript);
@@ -53,8 +72,7 @@ impl Runner<'_> {
         for (fence, script) in scripts {
             for command in self.lab_shell().split(&script).await? {
                 let marks = fence.marks_of(&command, &self.values);
-                let patience = marks.iter().find_map(|mark| mark.patience).or(self.limits.deadline);
-                let mut answer = self.command(&command, patience).await?;
+                let mut answer = self.command(&command, marks.iter().find_map(|mark| mark.patience)).await?;
                 transcript.effect = transcript.effect.max(answer.effect);
                 self.tell(&mut transcript, command, std::mem::take(&mut answer.lines))?;
                 let names = marks.iter().filter_map(|mark| mark.name.clone());
@@ -81,19 +99,27 @@ impl Runner<'_> {
         Ok(transcript)
     }
 
-    async fn command(&mut self, command: &str, patience: Option<Duration>) -> Result<Answer> {
+    async fn command(&mut self, command: &str, authors_patience: Option<Duration>) -> Result<Answer> {
         if let Some(host) = fence::downloads_from(command).filter(|_| self.limits.offline) {
             return Ok(Answer::not_measured(format!("--offline is set, and it downloads from {host}")));
         }
-        let patience = patience.unwrap_or_else(|| fence::usual_patience(command));
+        let patience =
+            authors_patience.or(self.limits.deadline).unwrap_or_else(|| fence::usual_patience(command));
         let first_line = command.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
         // Its arguments may hold a Secret's value, which can be masked only once the Secret exists.
         let words =
             first_line.split_whitespace().take(2).take_while(|word| word.chars().all(char::is_alphabetic));
         let what = format!("up to {} s for `{} …`", patience.as_secs(), words.collect::<Vec<_>>().join(" "));
+        let began = Instant::now();
         let ended = progress::waiting_for(&what, self.lab_shell().run(command, patience)).await?;
-        let made = self.own_created(&ended.run.stdout, ended.began).await?;
+        let made = self.own_created(&ended.run.stdout, began).await?;
+        let met_its_own_work =
+            ended.run.stderr.contains("AlreadyExists") || ended.run.stdout.contains(" unchanged\n");
+        let hung = ended.run.exit.is_none() && authors_patience.is_none() && !fence::is_watch(command);
         let mut answer = self.keep_command(ended.run).await?;
+        if hung {
+            answer.parts.clear();
+        }
         if let Some(program) = ended.refused {
             // What a fallback such as `|| echo none` printed says nothing about a node.
             answer = Answer::not_measured(format!("`{program}` needs a node, and this lab has none"));
@@ -101,8 +127,11 @@ impl Runner<'_> {
         if ended.lost_shell {
             answer = answer.remark("this ended the shell, and the next one starts without its variables");
         }
-        // A repeat that makes nothing meets what the first go left, which the text does not speak of.
-        answer.effect = if made { Effect::Made } else { Effect::Skipped };
+        answer.effect = match (made, met_its_own_work) {
+            (true, _) => Effect::Made,
+            (_, true) => Effect::Skipped,
+            _ => Effect::None,
+        };
         Ok(answer)
     }
 

@@ -1,6 +1,6 @@
 //! The objects that an exercise's own commands made, as kubectl reports them.
 
-use std::sync::LazyLock;
+use std::{sync::LazyLock, time::Instant};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -8,7 +8,10 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::Runner;
-use crate::cluster::{Address, Resource};
+use crate::{
+    cluster::{Address, Resource},
+    terminal,
+};
 
 static CREATED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^([a-z0-9.-]+)/(\S+) (?:created|exposed|autoscaled|serverside-applied)$")
@@ -16,34 +19,61 @@ static CREATED: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// kubectl names no namespace, so only the age tells the new object from its namesakes.
-fn newest_since(list: &Value, since: Timestamp) -> Option<&Value> {
+fn newest_since(objects: Vec<Value>, since: Timestamp) -> Option<Value> {
     let born = |object: &Value| object["metadata"]["creationTimestamp"].as_str()?.parse::<Timestamp>().ok();
-    let objects = list["items"].as_array()?.iter();
-    objects.filter(|object| born(object).is_some_and(|born| born >= since)).max_by_key(|object| born(object))
+    let is_new = |object: &Value| born(object).is_some_and(|born| born.as_second() >= since.as_second());
+    objects.into_iter().filter(is_new).max_by_key(born)
 }
 
 impl Runner<'_> {
     /// Records as the exercise's each object that `stdout` reports, if it is no older than the command.
     /// True if there was one.
-    pub(super) async fn own_created(&mut self, stdout: &str, since: Timestamp) -> Result<bool> {
+    pub(super) async fn own_created(&mut self, stdout: &str, began: Instant) -> Result<bool> {
         let mut any = false;
         for (_, [resource, name]) in CREATED.captures_iter(stdout).map(|found| found.extract()) {
-            // A command may have taken the server down, or printed such words about something else.
-            let Ok(resource) = self.discovery.named(resource).await else { continue };
-            let everywhere = Resource { namespaced: false, ..resource.clone() };
-            let address = Address { resource: everywhere, namespace: String::new(), name: name.to_owned() };
-            let mut list = self.cluster.call(address.as_list()).await.unwrap_or_default();
-            if let Some(items) = list["items"].as_array_mut() {
-                items.retain(|object| !self.owns(&address, object));
-            }
-            if let Some(mut object) = newest_since(&list, since).cloned() {
-                let namespace = object["metadata"]["namespace"].as_str().unwrap_or_default().to_owned();
-                object["kind"] = resource.kind.as_str().into();
-                self.own_by_uid(&Address { resource, namespace, ..address }, &object)?;
-                any = true;
+            match self.find_created(resource, name, began).await {
+                Ok(Some((address, object))) => {
+                    self.own_by_uid(&address, &object)?;
+                    any = true;
+                }
+                Ok(None) => {}
+                // A command may have taken the server down on purpose.
+                Err(error) => terminal::warn(format!("{resource}/{name} will not be cleaned up: {error:#}")),
             }
         }
         Ok(any)
+    }
+
+    /// Catches up on the command that was running when labctl was interrupted.
+    pub async fn own_leftovers(&mut self) -> Result<()> {
+        if self.history.was_cut_short()
+            && self.lab.state.exercise_is_markdown()
+            && let Some((began, stdout)) = self.lab_shell().last_output().await?
+        {
+            self.own_created(&stdout, began).await?;
+        }
+        Ok(())
+    }
+
+    async fn find_created(
+        &self,
+        resource: &str,
+        name: &str,
+        began: Instant,
+    ) -> Result<Option<(Address, Value)>> {
+        let resource = self.discovery.named(resource).await?;
+        let everywhere = Resource { namespaced: false, ..resource.clone() };
+        let address = Address { resource: everywhere, namespace: String::new(), name: name.to_owned() };
+        let mut list = self.cluster.call(address.as_list()).await?;
+        let mut objects = list["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
+        objects.retain(|object| !self.owns(&address, object));
+        // By the server's clock, which may be far from this computer's.
+        let since = self.cluster.clock().await? - began.elapsed();
+        Ok(newest_since(objects, since).map(|mut object| {
+            let namespace = object["metadata"]["namespace"].as_str().unwrap_or_default().to_owned();
+            object["kind"] = resource.kind.as_str().into();
+            (Address { resource, namespace, ..address }, object)
+        }))
     }
 }
 
@@ -62,8 +92,8 @@ mod tests {
 
     #[test]
     fn an_older_namesake_is_not_ours() {
-        let list = json!({"items": [{"metadata": {"creationTimestamp": "2026-01-01T10:00:00Z"}}]});
-        assert!(newest_since(&list, "2026-01-01T10:00:00Z".parse().unwrap()).is_some());
-        assert!(newest_since(&list, "2026-01-01T10:00:01Z".parse().unwrap()).is_none());
+        let objects = vec![json!({"metadata": {"creationTimestamp": "2026-01-01T10:00:00Z"}})];
+        assert!(newest_since(objects.clone(), "2026-01-01T10:00:00.9Z".parse().unwrap()).is_some());
+        assert!(newest_since(objects, "2026-01-01T10:00:01Z".parse().unwrap()).is_none());
     }
 }

@@ -13,6 +13,7 @@ use crate::{
     lab::journal::{CommandRun, Entry},
     progress,
     provider::{Provider, ssh::Hosts},
+    secrets,
     topology::Role,
 };
 
@@ -130,6 +131,7 @@ impl Runner<'_> {
 
     /// Journals a command and makes an answer of it, once any Secret that it may have printed can be masked.
     pub(super) async fn keep_command(&mut self, run: CommandRun) -> Result<Answer> {
+        secrets::learn_from_command(&run.command);
         if run.command.to_lowercase().contains("secret") {
             self.cluster.learn_secrets().await;
         }

@@ -1,20 +1,17 @@
 //! Refusing a cluster on which the exercise would mislead, or do harm.
 
 use anyhow::{Result, bail};
-use serde_json::Value;
 
 use super::Runner;
 use crate::{
-    cluster::{Address, Request},
+    cluster::Address,
     error::Failure,
     exercise::{Exercise, NodeVariable, Verb},
     release::Release,
     topology::Role,
 };
 
-const DEFAULT_MARKS: [&str; 2] =
-    ["storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"];
-const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
+const DEFAULT_MARK: &str = "storageclass.kubernetes.io/is-default-class";
 
 impl Runner<'_> {
     pub async fn check_preconditions(&mut self, exercise: &Exercise) -> Result<()> {
@@ -52,39 +49,23 @@ impl Runner<'_> {
     }
 
     async fn refuse_default_class(&self, exercise: &str) -> Result<()> {
-        let (classes, claims) = futures::try_join!(
-            self.cluster.call(Request::get("/apis/storage.k8s.io/v1/storageclasses")),
-            self.cluster.call(Request::get("/api/v1/persistentvolumeclaims")),
-        )?;
-        let first = |list: &Value, test: fn(&Value) -> bool| {
-            let metadata = &list["items"].as_array()?.iter().find(|object| test(object))?["metadata"];
-            let names = [&metadata["namespace"], &metadata["name"]].into_iter().filter_map(Value::as_str);
-            Some(names.collect::<Vec<_>>().join("/"))
-        };
-        let is_default =
-            |class: &Value| DEFAULT_MARKS.iter().any(|mark| class["metadata"]["annotations"][mark] == "true");
-        if let Some(class) = first(&classes, is_default) {
+        let snapshot = self.cluster.storage_snapshot(None).await?;
+        if snapshot.classes.known().is_none() {
+            bail!(Failure::unavailable(format!("{exercise} needs to list StorageClasses, and you may not")));
+        }
+        if let Some(class) = snapshot.default_classes().first() {
             let message = format!(
                 "{exercise} needs a cluster with no default StorageClass, and `{class}` is the default"
             );
             bail!(
                 Failure::requirement(message)
                     .hint("it would change the results, and could provision real disks")
-                    .hint(format!(
-                        "use a local lab, or take the annotation {} off the class",
-                        DEFAULT_MARKS[0]
-                    ))
+                    .hint(format!("use a local lab, or take the annotation {DEFAULT_MARK} off the class"))
             );
         }
-        let would_be_defaulted = |claim: &Value| {
-            let (spec, annotations) = (&claim["spec"], &claim["metadata"]["annotations"]);
-            [&spec["storageClassName"], &spec["volumeName"], &annotations[CLASS_ANNOTATION]]
-                .into_iter()
-                .all(Value::is_null)
-        };
-        if let Some(claim) = first(&claims, would_be_defaulted) {
+        if let Some((namespace, name)) = snapshot.open_to_a_default().next() {
             let message = format!(
-                "the claim {claim} has no class, and a default that {exercise} sets would become its class"
+                "the claim {namespace}/{name} has no class, and a default that {exercise} sets would become its class"
             );
             bail!(Failure::requirement(message).hint("give that claim a class, or use another cluster"));
         }

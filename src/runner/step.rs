@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use super::{
@@ -19,6 +19,7 @@ use crate::{
     error::Failure,
     exercise::{Action, Exercise, Prediction, Step, Subject, Verb},
     lab::journal::{ActionRecord, Ending, Entry, Judgement, Proof, StepEnd, StepHeading, Verdict},
+    terminal,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +71,18 @@ impl Runner<'_> {
         if mode == Mode::Run && self.history.steps.is_empty() {
             self.check_preconditions(exercise).await?;
         }
+        self.own_leftovers().await?;
+        if mode == Mode::Run && step.actions.iter().any(|action| action.fence().is_some()) {
+            // A step that cannot start is no attempt.
+            self.look_up(&step.node_variables).await?;
+            self.scripts(&step.actions).with_context(|| format!("step {}", step.number))?;
+            if self.history.done(step.number).is_some() {
+                terminal::warn(format!(
+                    "step {} ran before, and its commands run again as written",
+                    step.number
+                ));
+            }
+        }
         let later_step_ran = self.history.steps.keys().any(|number| *number > step.number);
         let mut attempt = Attempt {
             mode,
@@ -103,6 +116,10 @@ impl Runner<'_> {
             Mode::Check => self.pass_over_fences(&step.actions, ONLY_CHECKING)?,
         };
         attempt.effect = effect;
+        if attempt.is_repeat && self.history.done(step.number).is_none() {
+            let reason = "the commands met what an interrupted go at this step left; `reset` starts over";
+            answers.values_mut().for_each(|answer| *answer = Answer::not_measured(reason));
+        }
         for action in step.actions.iter().filter(|action| action.fence().is_none()) {
             let mut answer = self.act(action, attempt).await?;
             answer.show(&action.show);

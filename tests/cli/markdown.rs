@@ -60,6 +60,27 @@ fn alone_it_stops_at_a_placeholder_and_leaves_prose_to_the_learner() {
 }
 
 #[test]
+fn a_kill_in_mid_command_hides_no_object_and_falsifies_no_verdict() {
+    let lab = with_example();
+    let marker = lab.path("created");
+    // The same step, with a command that lingers once it has made the claim.
+    let lingering = format!("kubectl create -f - <<'EOF' && touch {} && sleep 999", marker.display());
+    lab.write("lab.md", MARKDOWN.replace("kubectl create -f - <<'EOF'", &lingering));
+    let stale = lab.run(&["validate", "lab.md"]).exits(2).stderr;
+    let digest = |text: &str| text.split("digest: ").nth(1).unwrap()[..10].to_owned();
+    lab.write("lab.labctl.yaml", SIDECAR.replace(&digest(SIDECAR), &digest(&stale)));
+    lab.run(&["up", "--exercise", "lab.md", "--trust"]).success();
+
+    for repeats_the_step in [true, false] {
+        lab.kill_once_there_is(&marker, &["step", "1"]);
+        if repeats_the_step {
+            lab.run(&["step", "1"]).success().prints("not measured: missing-class-refused");
+        }
+        lab.run(&["reset"]).success().prints("Objects deleted: 1.");
+    }
+}
+
+#[test]
 fn a_mistake_beside_it_is_refused_with_its_line() {
     let lab = with_example();
     lab.run(&["validate", "lab.md"]).success().omits("warning");
@@ -115,10 +136,10 @@ fn on_a_borrowed_cluster_only_what_the_commands_made_is_removed() {
     guest.write(
         "lab.md",
         exercise_of(&["sleep 1\necho configmap/same created\nkubectl create configmap same\n\
-             kubectl create secret generic s --from-literal=password=troubador-42\n\
+             kubectl create secret generic s --from-literal=password=troubador-42 --from-literal=a=output\n\
              kubectl get secret s -o jsonpath={.data.password} | base64 -d\n\
              curl https://downloads.invalid/x\nkubectl config set-context --current --namespace=other\n\
-             kubectl version --client"]),
+             kubectl version --client\nunset KUBECONFIG; kubectl config current-context"]),
     );
     guest.run(&["download"]).success();
     guest.run(&["up", "--kubeconfig", &kubeconfig, "--exercise", "lab.md", "--trust"]).success();
@@ -127,6 +148,7 @@ fn on_a_borrowed_cluster_only_what_the_commands_made_is_removed() {
         .success()
         .prints("--offline is set, and it downloads from downloads.invalid")
         .prints("Client Version: v1.34")
+        .prints("current-context labctl-default")
         .omits("troubador-42");
     let journal = fs::read_to_string(guest.lab_dir("default").join("journal.jsonl")).unwrap();
     assert!(!journal.contains("troubador-42") && !journal.contains("dHJvdWJhZG9yLTQy"));

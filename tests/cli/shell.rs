@@ -1,6 +1,6 @@
 //! The shell that a Markdown exercise's commands run in, here on a local lab.
 
-use std::{fs, path::Path, process::Stdio, thread, time::Duration};
+use std::{fs, path::Path};
 
 use crate::support::{
     Sandbox,
@@ -54,7 +54,8 @@ fn each_command_is_captured_and_none_can_stop_the_step() {
     let lab = lab_with(&[
         "set -euo pipefail\necho out; echo err >&2; (exit 7)\necho $?\ncat\nread -r line\necho \"wow!x !!\"\n\
          echo $undefined\necho one \\\n  two |\n  tr o 0\ncat <<'EOF'\n  $kept\n\n# kept\nEOF\nfi\n\
-         false | true\necho ${PIPESTATUS[0]}\nprintf '\\033[2J\\377'",
+         false | true\necho ${PIPESTATUS[0]}\nprintf '\\033[2J\\377'\n\
+         { echo one; echo two >/dev/stdout; }\nmkdir d\ncd $_ && basename $PWD",
         "kept=1\nexit 4\necho ${kept:-lost}\nsudo touch x || echo misleading\nssh node true\nyes\necho after",
     ]);
     let first = step(&lab, "1", &[]);
@@ -72,7 +73,7 @@ fn each_command_is_captured_and_none_can_stop_the_step() {
     assert!(first[6].contains("unbound variable"), "{first:?}");
     assert_eq!(first[7..9], ["output: 0ne tw0", "output: $kept\n\n# kept"]);
     assert!(first[9].contains("syntax error"), "{first:?}");
-    assert_eq!(first[10..], ["output: 1", "output: \x1b[2J\u{fffd}"]);
+    assert_eq!(first[10..], ["output: 1", "output: \x1b[2J\u{fffd}", "output: one\ntwo", "output: d"]);
     lab.run(&["log", "1"]).success().prints("stdout: out stderr: err exit 7 on this computer").omits("\x1b");
 
     let second = step(&lab, "2", &[]);
@@ -107,20 +108,15 @@ fn a_hang_ends_at_its_deadline_and_spares_the_shell_and_earlier_jobs() {
     assert!(first[2].starts_with("output: node/") && first[4].starts_with("output: before"), "{first:?}");
     assert_eq!(first[6], "output: 1");
 
-    let mut killed = lab.command(&["step", "2"]).stdout(Stdio::null()).spawn().unwrap();
-    while !marker.exists() {
-        assert!(killed.try_wait().unwrap().is_none());
-        thread::sleep(Duration::from_millis(20));
-    }
-    killed.kill().unwrap();
-    killed.wait().unwrap();
+    lab.kill_once_there_is(&marker, &["step", "2"]);
     assert_eq!(step(&lab, "3", &["--only"]), ["output: 1"]);
 }
 
 #[test]
 fn a_recorded_pid_that_is_now_somebody_elses_is_left_alone() {
-    let lab = lab_with(&["echo $PPID $$", "echo fresh"]);
-    for pid in pid_in(&step(&lab, "1", &[])[0]).split(' ') {
+    let lab = lab_with(&["echo $PPID $$\nsleep 999 & echo $!", "echo fresh"]);
+    let pids = step(&lab, "1", &[]);
+    for pid in pid_in(&pids[0]).split(' ') {
         assert!(lab.program("kill").args(["-KILL", pid]).status().unwrap().success());
     }
     let mut bystander = lab.program("setsid").args(["sleep", "999"]).spawn().unwrap();
@@ -130,6 +126,6 @@ fn a_recorded_pid_that_is_now_somebody_elses_is_left_alone() {
     let survived = bystander.try_wait().unwrap().is_none();
     bystander.kill().unwrap();
     bystander.wait().unwrap();
-    assert!(survived);
+    assert!(survived && !is_alive(pid_in(&pids[1])));
     lab.run(&["step", "2"]).success().prints("fresh");
 }

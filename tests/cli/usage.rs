@@ -77,6 +77,19 @@ fn a_lab_from_a_newer_labctl_is_left_alone() {
 }
 
 #[test]
+fn a_terminal_gets_colour_unless_no_color_is_set() {
+    let sandbox = Sandbox::new();
+    for line in ["list", "status", "--help"] {
+        let has_colour = |no_color: Option<&str>| {
+            let mut terminal = sandbox.terminal(line);
+            terminal.env_remove("NO_COLOR").envs(no_color.map(|value| ("NO_COLOR", value)));
+            terminal.output().unwrap().stdout.contains(&0x1b)
+        };
+        assert_eq!([has_colour(None), has_colour(Some("1"))], [true, false], "{line}");
+    }
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let lab = with_stored_lab();
     for arguments in [&["log"][..], &["log", "-o", "json"], &["--help"]] {

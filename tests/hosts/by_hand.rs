@@ -46,6 +46,7 @@ fn a_cluster_built_by_hand_is_refused_spared_and_adopted() {
 
     let refusal = "pair-cp holds a cluster that labctl did not build";
     lab.labctl("up --topology pair").exits(3).says(refusal);
+    lab.labctl("up --adopt").success();
     lab.labctl("teardown").success().says(refusal).omits("cleaned");
     lab.labctl("up --topology pair --dry-run").exits(3).says(refusal);
     lab.labctl("up --topology pair").exits(3).says(refusal).says("--adopt");

@@ -112,7 +112,12 @@ fn hooks_on_a_jump_host_fail_loudly_and_never_run_twice_at_once() {
     on("solo", "touch /run/go");
     second.success();
 
+    lab.labctl("up --topology t.yaml --until baseline").success();
+    lab.labctl("run --topology t.yaml")
+        .exits(3)
+        .says("belongs to another lab")
+        .says("destroy hook does not run");
     lab.labctl("teardown").success();
-    assert_eq!(log(), "begin\nend\nbegin\nend\ndestroy");
+    assert_eq!(log(), "begin\nend\nbegin\nend\nbegin\nend\ndestroy");
     assert_nothing_left_here(&lab);
 }

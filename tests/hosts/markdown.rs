@@ -5,12 +5,13 @@ use crate::{
     support::markdown::{answers, exercise_of},
 };
 
-const STEPS: [&str; 3] = [
+const STEPS: [&str; 4] = [
     "echo $USER@$HOSTNAME\nkept=1; cd /tmp\nkubectl proxy >/dev/null &\nsudo sleep 986 &\n\
      until curl -fs 127.0.0.1:8001/readyz; do sleep 0.1; done\n\
      ssh zain@10.10.10.131 'sudo hostname'\nssh 10.10.10.131 whoami\nkubectl create configmap made",
     "echo before; sudo sleep 987",
     "echo $kept $PWD\ncurl -s 127.0.0.1:8001/readyz\npgrep -c -fx 'sleep 986'\npgrep -c -fx 'sleep 987'",
+    "ssh zain@10.10.10.131\ntouch ~/meant-for-the-worker",
 ];
 
 /// Leaves the lab's shell running, with jobs, for a teardown to end.
@@ -33,6 +34,7 @@ pub fn runs_on_the_control_plane(lab: &Rig) {
     );
     assert!(step("2 --deadline 1")[0].starts_with("output: before; status: stopped at its deadline"));
     assert_eq!(step("3"), ["output: 1 /tmp", "output: ok", "output: 1", "output: 0; status: exit code 1"]);
+    lab.labctl("step 4").exits(1).says("would run on the control plane, not there");
 }
 
 pub fn assert_no_trace() {

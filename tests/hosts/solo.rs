@@ -35,5 +35,18 @@ fn solo_runs_the_exercise_on_an_older_release_with_upstream_containerd() {
 
     lab.labctl("teardown").success();
     assert_eq!(settings_of("solo"), bare);
+    upstream_stands_in_front_of_the_distributions_until_teardown(&lab);
     assert_nothing_left_here(&lab);
+}
+
+fn upstream_stands_in_front_of_the_distributions_until_teardown(lab: &Rig) {
+    on("solo", "rm /etc/apt/preferences; apt-get install --yes --no-install-recommends containerd");
+    let running = || on("solo", "ctr version | awk '/Version:/ { version = $2 } END { print version }'");
+    let distributions = running();
+    lab.sandbox
+        .write("t.yaml", format!("{}\ncontainerd: upstream\n", include_str!("../../topology/solo.yaml")));
+    lab.labctl("up --topology t.yaml --until baseline").success().says("is replaced, and teardown does not");
+    assert!(distributions.starts_with("1.") && running().starts_with("2."), "{distributions} {}", running());
+    lab.labctl("teardown").success();
+    assert_eq!(running(), distributions);
 }

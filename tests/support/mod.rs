@@ -78,13 +78,30 @@ impl Sandbox {
         Ran::of(&mut self.command(arguments))
     }
 
-    /// Runs labctl on a real terminal, and types `keys` once `prompt` shows.
-    /// Returns the screen before and after that, and the exit code.
-    pub fn answer(&self, line: &str, prompt: &str, keys: &str) -> (String, String, Option<i32>) {
+    /// Kills labctl with SIGKILL once its work has made a file, which is then removed.
+    pub fn kill_once_there_is(&self, file: &Path, arguments: &[&str]) {
+        let mut labctl = self.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        while fs::remove_file(file).is_err() {
+            assert_eq!(labctl.try_wait().unwrap(), None);
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        labctl.kill().unwrap();
+        labctl.wait().unwrap();
+    }
+
+    /// labctl on a real terminal, without colour.
+    pub fn terminal(&self, line: &str) -> Command {
         let mut terminal = self.program("script");
         terminal.args(["-qec", &format!(r#""$LABCTL" {line}"#), "/dev/null"]);
         terminal.env("LABCTL", env!("CARGO_BIN_EXE_labctl"));
         terminal.env("SHELL", "/bin/sh").env("TERM", "xterm").env("NO_COLOR", "1");
+        terminal
+    }
+
+    /// Runs labctl on a real terminal, and types `keys` once `prompt` shows.
+    /// Returns the screen before and after that, and the exit code.
+    pub fn answer(&self, line: &str, prompt: &str, keys: &str) -> (String, String, Option<i32>) {
+        let mut terminal = self.terminal(line);
         let mut terminal = terminal.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut keyboard, mut screen) = (terminal.stdin.take().unwrap(), terminal.stdout.take().unwrap());
         let (mut before, mut after) = (Vec::new(), String::new());

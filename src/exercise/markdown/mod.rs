@@ -59,7 +59,11 @@ fn parse(source: &Source, name: &str) -> Result<(Exercise, Vec<String>)> {
             ..Expect::default()
         },
         read_on: read_on.map(|text| Question { text, explanation: None }),
-        script: Some(Script { digest: String::new(), teardown: actions(outline.teardown) }),
+        script: Some(Script {
+            digest: String::new(),
+            teardown: actions(outline.teardown),
+            stray_fences: outline.stray_fences,
+        }),
         ..Exercise::default()
     };
     Ok((exercise, digests))

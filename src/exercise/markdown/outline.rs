@@ -16,6 +16,8 @@ pub struct Outline {
     pub expect: Passage,
     pub read_on: Passage,
     pub teardown: Passage,
+    /// The lines of shell fences that come after the first step, yet stand in no section that runs.
+    pub stray_fences: Vec<usize>,
 }
 
 /// Prose, then fences, each with the prose that follows it.
@@ -39,7 +41,8 @@ enum Section {
 
 impl Section {
     fn named(name: &str) -> Option<Self> {
-        match name.trim().trim_end_matches([':', '.']).to_lowercase().as_str() {
+        let without_aside = name.split('(').next().unwrap_or_default();
+        match without_aside.trim().trim_end_matches([':', '.']).to_lowercase().as_str() {
             "topology" => Some(Self::Topology),
             "do" => Some(Self::Do),
             "expect" => Some(Self::Expect),
@@ -56,6 +59,11 @@ impl Section {
 
 /// What stands between a section's name and its text.
 const SEPARATORS: [char; 4] = ['—', '–', '-', ':'];
+
+/// Whether bold words name what follows, and are no mere emphasis at the start of a sentence.
+fn is_label(bold: &str, rest: &str) -> bool {
+    bold.ends_with(':') || rest.trim().is_empty() || rest.trim_start().starts_with(SEPARATORS)
+}
 
 impl Outline {
     pub fn of(blocks: Vec<Block>, file: &str) -> Self {
@@ -83,9 +91,9 @@ impl Outline {
                         (section, level) = (named, None);
                         rest.trim_start().trim_start_matches(SEPARATORS).trim().to_owned()
                     }
-                    None if rest.trim().is_empty() || rest.trim_start().starts_with(SEPARATORS) => {
-                        section = if level.is_some() { section } else { section.ended() };
-                        label + &rest
+                    None if is_label(&label, &rest) => {
+                        section = section.ended();
+                        continue;
                     }
                     None => label + &rest,
                 },
@@ -101,6 +109,9 @@ impl Outline {
                 Block::Shell { script, line } => {
                     let shown = textwrap::indent(script.trim_end(), "  ");
                     let runs = matches!(section, Section::Do | Section::Expect | Section::Teardown);
+                    if matches!(section, Section::Aside | Section::Other) && !outline.steps.is_empty() {
+                        outline.stray_fences.push(line - 1);
+                    }
                     fence = (runs && !shown.is_empty()).then(|| Fence {
                         script,
                         line,

@@ -116,6 +116,15 @@ fn headings_start_sections_too_and_only_a_peer_ends_one() {
 }
 
 #[test]
+fn a_label_of_the_authors_own_keeps_its_fence_out_of_the_last_step() {
+    for label in ["**Cleanup:** all of it", "**Cleanup**", "**Teardown (optional):** all of it"] {
+        let (exercise, _) = parsed(&format!("## Do\n1. a\n\n{label}\n\n'''\ndelete\n'''\n"));
+        assert!(exercise.steps[0].actions.is_empty(), "{label}");
+        assert_eq!(exercise.teardown().len() + exercise.script.as_ref().unwrap().stray_fences.len(), 1);
+    }
+}
+
+#[test]
 fn a_section_name_in_a_fence_a_quote_or_mid_sentence_starts_nothing() {
     let text =
         "'''\n**Do**\n'''\n> **Do**\n\nWe **Do**\n\n1. no\n   '''\n   never\n   '''\n\n**Do**\n\n1. yes\n";

@@ -22,6 +22,7 @@ pub struct History {
     pub notes: Vec<Note>,
     pub last_step_ended: Option<Timestamp>,
     under_way: Option<StepRun>,
+    cut_short: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -79,9 +80,15 @@ impl History {
     }
 
     fn keep(&mut self, attempt: StepRun) {
+        self.cut_short = !attempt.is_done();
         if attempt.is_done() || self.done(attempt.heading.number).is_none() {
             self.steps.insert(attempt.heading.number, attempt);
         }
+    }
+
+    /// Whether the latest attempt at a step failed, or never ended.
+    pub fn was_cut_short(&self) -> bool {
+        self.cut_short
     }
 
     pub fn done(&self, step: usize) -> Option<&StepRun> {

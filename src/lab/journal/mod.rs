@@ -2,6 +2,7 @@
 
 mod entry;
 mod history;
+mod masking;
 
 use std::{
     cell::RefCell,
@@ -19,7 +20,7 @@ pub use self::{
     entry::*,
     history::{History, StepRun, entries_of_step},
 };
-use crate::{files, secrets};
+use crate::files;
 
 const VERSION: u32 = 1;
 
@@ -57,10 +58,9 @@ impl Journal {
 
     pub fn append(&self, entry: Entry) -> Result<()> {
         let Some(mut file) = self.0.file.as_ref() else { return Ok(()) };
-        let record =
-            Record { version: VERSION, at: Timestamp::now(), server: self.0.server.borrow().clone(), entry };
-        let mut record = serde_json::to_value(record)?;
-        secrets::mask_strings(&mut record);
+        let server = self.0.server.borrow().clone();
+        let record = Record { version: VERSION, at: Timestamp::now(), server, entry: entry.masked() };
+        let record = serde_json::to_string(&record)?;
         let written = file.write_all(format!("{record}\n").as_bytes());
         if written.is_err() {
             // Half a line must not swallow the next record once the disk has room again.

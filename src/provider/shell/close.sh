@@ -1,16 +1,22 @@
 # shellcheck shell=bash
 # Ends the lab's shell with all its jobs, and removes its files and the lab's ssh key.
-if leader=$(keeper); then
-    # The keeper must not start another shell meanwhile.
-    rm -f "$FOLDER/input"
-    members=$(ps -o pid= --sid "$leader" | tr '\n' ' ')
+
+# Those in the keeper's session, and those that outlived a keeper, which their environment gives away.
+members() {
+    [[ -z $leader ]] || ps -o pid= -o stat= --sid "$leader" | awk '$2 !~ /Z/ { print $1 }'
+    grep -slzxF "LABCTL_SHELL=$FOLDER" /proc/[0-9]*/environ | cut -d/ -f3
+}
+
+leader=$(keeper)
+# The keeper must not start another shell meanwhile.
+rm -f "$FOLDER/input"
+for _ in {1..50}; do
+    left=$(members | tr '\n' ' ')
+    [[ -n $left ]] || break
     # shellcheck disable=SC2046,SC2086
-    signal KILL $members $(descendants "$members")
-    for _ in {1..200}; do
-        ps -o stat= --sid "$leader" | grep -qv Z || break
-        sleep 0.01
-    done
-fi
+    signal KILL $left $(descendants "$left")
+    sleep 0.02
+done
 
 if [[ -n $ON_NODE ]]; then
     keys=$HOME/.ssh/authorized_keys

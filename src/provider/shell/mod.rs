@@ -10,7 +10,6 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use jiff::Timestamp;
 use serde::Deserialize;
 use tokio::io::AsyncWriteExt;
 
@@ -38,8 +37,6 @@ pub struct Shell<'a> {
 /// A command's end.
 pub struct Ended {
     pub run: CommandRun,
-    /// By the clock of the place where it ran.
-    pub began: Timestamp,
     /// It ended the shell, and a new one took over.
     pub lost_shell: bool,
     /// A program that it called, and that does not run on this computer.
@@ -49,7 +46,6 @@ pub struct Ended {
 #[derive(Deserialize)]
 struct Header {
     exit: Option<i32>,
-    began: i64,
     replaced: bool,
     refused: Option<String>,
 }
@@ -92,14 +88,15 @@ impl<'a> Shell<'a> {
     pub async fn run(&self, command: &str, patience: Duration) -> Result<Ended> {
         let seconds = patience.as_secs().to_string();
         let variables = [("COMMAND", command), ("SECONDS_ALLOWED", &seconds)];
-        let run = self.control(include_str!("run.sh"), &variables, patience).await?;
+        let run = self
+            .control(concat!(include_str!("stop.sh"), include_str!("run.sh")), &variables, patience)
+            .await?;
         let (header, stdout) = run.stdout.split_once('\n').unwrap_or_default();
         let header: Header = serde_json::from_str(header).context("the lab's shell gave no report")?;
         let run =
             CommandRun { command: command.to_owned(), stdout: stdout.to_owned(), exit: header.exit, ..run };
         Ok(Ended {
             run: CommandRun { truncated: run.stdout.len().max(run.stderr.len()) >= OUTPUT_LIMIT, ..run },
-            began: Timestamp::from_second(header.began)?,
             lost_shell: header.replaced,
             refused: header.refused,
         })
@@ -110,6 +107,21 @@ impl<'a> Shell<'a> {
         let run = self.control(include_str!("jobs.sh"), &[], Duration::ZERO).await?;
         let has_output = !run.stdout.is_empty() || !run.stderr.is_empty();
         Ok(has_output.then(|| CommandRun { command: "# from background jobs".to_owned(), ..run }))
+    }
+
+    /// When the last command began, and its standard output. It is stopped if it still runs.
+    pub async fn last_output(&self) -> Result<Option<(Instant, String)>> {
+        let script = concat!(include_str!("stop.sh"), include_str!("last.sh"));
+        let printed = self.control(script, &[], Duration::ZERO).await?.stdout;
+        let Some((age, stdout)) = printed.split_once('\n') else { return Ok(None) };
+        let began = Instant::now().checked_sub(Duration::from_secs(age.parse()?));
+        Ok(began.map(|began| (began, stdout.to_owned())))
+    }
+
+    /// Whether a login to `host` would lead away from where the shell runs.
+    pub fn is_elsewhere(&self, host: &str) -> bool {
+        self.hosts
+            .is_some_and(|hosts| hosts.host_of(host, &[host]).as_deref() != Some(hosts.control_plane_name()))
     }
 
     /// Ends the shell and its jobs, and removes its files. There need not be one.
@@ -173,8 +185,9 @@ fn assemble(lab_id: &str, folder: &str, on_node: bool, variables: &[(&str, &str)
 async fn run_here(script: &str) -> std::io::Result<CommandRun> {
     let started = Instant::now();
     let mut bash = tokio::process::Command::new("bash");
-    // Through a pipe, since arguments are there for anyone to read.
-    bash.args(["-c", r#"eval "$(cat)""#]).env_remove("BASH_ENV").kill_on_drop(true);
+    // The script goes through a pipe, since arguments are there for anyone to read.
+    // It outlives a labctl that is killed, to keep the deadline.
+    bash.args(["-c", r#"eval "$(cat)""#]).env_remove("BASH_ENV");
     let mut bash = bash.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     if let Some(mut stdin) = bash.stdin.take() {
         stdin.write_all(script.as_bytes()).await?;

@@ -20,11 +20,12 @@ wrap() {
     chmod +x "bin/$1"
 }
 
+# A copy, which the exercise may change.
+export KUBECONFIG=$FOLDER/kubeconfig
 if [[ -n $ON_NODE ]]; then
     as_root=()
     ((EUID == 0)) || as_root=(sudo -n)
     "${as_root[@]}" cat /etc/kubernetes/admin.conf >kubeconfig
-    export KUBECONFIG=$FOLDER/kubeconfig
     for program in ssh scp; do
         real=$(command -v $program) || continue
         wrap $program "exec ${real@Q} -F ${FOLDER@Q}/ssh_config \"\$@\""
@@ -32,11 +33,10 @@ if [[ -n $ON_NODE ]]; then
     # Some hosts that are reached as root have no sudo.
     command -v sudo >/dev/null || wrap sudo 'exec "$@"'
 else
-    # A context that the exercise switches to is written to the first file, and labctl reads the second.
-    : >>kubeconfig
-    export KUBECONFIG=$FOLDER/kubeconfig:$LAB_KUBECONFIG KUBECACHEDIR=$FOLDER/kubectl-cache
-    # Credential plugins need the real home folder.
-    wrap kubectl "HOME=${HOME@Q} exec ${KUBECTL@Q} \"\$@\""
+    cp "$LAB_KUBECONFIG" kubeconfig
+    export KUBECACHEDIR=$FOLDER/kubectl-cache
+    # Credential plugins need the real home folder, whose kubeconfig must never be the fallback.
+    wrap kubectl "KUBECONFIG=\${KUBECONFIG:-${KUBECONFIG@Q}} HOME=${HOME@Q} exec ${KUBECTL@Q} \"\$@\""
     for program in sudo ssh scp; do
         wrap $program "echo $program >${FOLDER@Q}/refused; echo 'labctl: $program needs a node, and did not run' >&2; exit 126"
     done
@@ -47,7 +47,7 @@ fi
 cd "$HOME"
 umask 022
 unset LC_ALL
-LABCTL_SHELL=$FOLDER PAGER=cat setsid --fork bash -c "$KEEPER" "labctl-shell-$LAB_ID" \
+LABCTL_SHELL=$FOLDER LABCTL_LIMIT=$LIMIT PAGER=cat setsid --fork bash -c "$KEEPER" "labctl-shell-$LAB_ID" \
     </dev/null >/dev/null 2>&1 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
 until [[ -s $FOLDER/shell.pid ]]; do
     ((SECONDS < 20)) || fail "bash did not start"

@@ -6,8 +6,8 @@ for index in "${!lines[@]}"; do
     line=${lines[index]}
     [[ -n $command || $line =~ [^[:space:]] ]] || continue
     command+=$line$'\n'
-    # A comment goes with the next command, and PIPESTATUS lasts only until something else runs.
-    [[ $line =~ ^[[:space:]]*# || $line =~ (^|[^\\])(\\\\)*\\$ || ${lines[index + 1]:-} == *PIPESTATUS* ]] && continue
+    # A comment goes with the next command, and PIPESTATUS and $_ last only until something else runs.
+    [[ $line =~ ^[[:space:]]*# || $line =~ (^|[^\\])(\\\\)*\\$ || ${lines[index + 1]:-} =~ PIPESTATUS|\$_([^[:alnum:]_]|$) ]] && continue
     case $(bash -O extglob -n 2>&1 <<<"$command") in
     *'unexpected end of file'* | *'unexpected EOF'* | *'delimited by end-of-file'*) ;;
     *)

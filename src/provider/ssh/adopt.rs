@@ -29,7 +29,10 @@ impl Hosts {
         }
         let plane = self.control_plane();
         self.access(&Line::new(plane.name())).await?;
-        Ok(vec![format!("copy admin.conf from {}, and reach its API server through ssh", plane.name())])
+        Ok(vec![
+            format!("copy admin.conf from {}, and reach its API server through ssh", plane.name()),
+            "check the exercise's preconditions there, which this dry run has not done".to_owned(),
+        ])
     }
 
     /// The topology's name for the host that is the cluster's node of this name and these addresses.
@@ -43,7 +46,7 @@ impl Hosts {
         let by_address =
             nodes().find(|node| has_address(&node.name, node.address.as_deref().map(String::as_str)));
         let by_name = nodes().find(|node| &**node.name == node_name);
-        let node = if self.site.adopted { by_address.or(by_name) } else { by_name };
+        let node = if self.site.adopted { by_address.or(by_name) } else { by_name.or(by_address) };
         node.map(|node| node.name.to_string())
     }
 }

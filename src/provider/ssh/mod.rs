@@ -197,12 +197,18 @@ impl Hosts {
         Settings { topology: &self.topology, release: self.site.kubernetes }
     }
 
+    /// An adopted cluster has none, unless it stands on guests that this lab created.
+    fn hooks(&self) -> Option<&topology::Hooks> {
+        let created = || self.record().is_ok_and(|record| record.guests != Guests::NotCreated);
+        self.topology.hooks.as_deref().filter(|_| !self.site.adopted || created())
+    }
+
     fn create_hook(&self) -> Option<&Hook> {
-        self.topology.hooks.as_ref()?.create.as_ref().filter(|_| !self.site.adopted)
+        self.hooks()?.create.as_ref()
     }
 
     fn destroy_hook(&self) -> Option<&Hook> {
-        self.topology.hooks.as_ref()?.destroy.as_ref().filter(|_| !self.site.adopted)
+        self.hooks()?.destroy.as_ref()
     }
 
     /// None for a shipped topology.

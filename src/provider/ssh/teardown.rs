@@ -3,7 +3,12 @@
 use anyhow::{Result, bail};
 use futures::future::join_all;
 
-use super::{Hosts, LONG, host::Host, phases::hooks, script};
+use super::{
+    BRIEF, Hosts, LONG,
+    host::{Host, Report},
+    phases::hooks,
+    script,
+};
 use crate::{error::Failure, progress::Line, terminal};
 
 const DESTROY: &str = "the destroy hook";
@@ -32,18 +37,33 @@ impl Hosts {
     pub async fn teardown(&self) -> Result<bool> {
         let undone = match self.destroy_hook() {
             _ if !self.has_changed_anything()? => Ok(false),
-            Some(hook) => {
+            Some(hook) if !self.guests_serve_others().await? => {
                 // While the guests are still there to see the connections off.
                 self.disconnect().await?;
                 hooks::run(self, DESTROY, hook).await.map(|()| true)
             }
-            None => {
+            _ => {
                 let closed = self.close_shell().await;
                 self.clean_hosts().await.and(closed).map(|()| false)
             }
         };
         let closed = self.disconnect().await;
         undone.and_then(|destroyed| closed.map(|()| destroyed))
+    }
+
+    /// A create hook succeeds on guests that exist already, so having run it does not make them the lab's.
+    async fn guests_serve_others(&self) -> Result<bool> {
+        let script = self.root_script("checking the owner", &[include_str!("claimed.sh")], BRIEF)?;
+        let lines = self.lines();
+        let reports =
+            join_all(self.hosts.iter().zip(&lines).map(|(host, line)| host.perform(&script, line))).await;
+        let is_claimed =
+            |report: &Result<Report>| report.as_ref().is_ok_and(|it| it.text("claimed").is_some());
+        let claimed = self.hosts.iter().zip(&reports).find(|(_, report)| is_claimed(report));
+        if let Some((host, _)) = claimed {
+            terminal::warn(format!("{} is in somebody else's use, so {DESTROY} does not run", host.name()));
+        }
+        Ok(claimed.is_some())
     }
 
     async fn clean_hosts(&self) -> Result<()> {

@@ -42,7 +42,7 @@ pub async fn due(hosts: &Hosts) -> Result<Option<&Hook>> {
 }
 
 pub async fn create(hosts: &Hosts, hook: &Hook) -> Result<()> {
-    hosts.update_record(|record| record.guests = Guests::Creating)?;
+    hosts.update_record(|record| (record.guests, record.key_works) = (Guests::Creating, false))?;
     run(hosts, "the create hook", hook).await?;
     hosts.update_record(|record| record.guests = Guests::Created)
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use http::Method;
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use serde_json::json;
 
 use super::{Api, Job, Phase};
@@ -49,9 +49,7 @@ pub async fn delete_tokens(job: &Job<'_>, api: &Api) -> Result<()> {
 async fn create_token(job: &Job<'_>, api: &Api) -> Result<String> {
     let (id, secret) = (text::random_hex::<3>()?, text::random_hex::<8>()?);
     // By the server's clock, which a guest may have far from this computer's.
-    let probe = json!({"metadata": {"name": "labctl-clock"}});
-    let probe = api.cluster.call(Request::post(SECRETS, &probe).query("dryRun", "All")).await?;
-    let now: Timestamp = probe["metadata"]["creationTimestamp"].as_str().unwrap_or_default().parse()?;
+    let now = api.cluster.clock().await?;
     let object = json!({
         "metadata": {"name": format!("bootstrap-token-{id}"), "labels": {LABEL: &**job.node.name}},
         "type": "bootstrap.kubernetes.io/token",

@@ -62,10 +62,13 @@ add_kubernetes_source() {
 }
 
 install_packages() {
-    local package wanted=()
+    local package present wanted=()
     for package in "${KUBERNETES_PACKAGES[@]}"; do
+        present=$(installed_version "$package")
         # shellcheck disable=SC2053 # The version is a pattern.
-        [[ $(installed_version "$package") == $PACKAGE_VERSION ]] || wanted+=("$package=$PACKAGE_VERSION")
+        [[ $present != $PACKAGE_VERSION ]] || continue
+        [[ -z $present ]] || note "$package $present is replaced, and teardown does not bring it back"
+        wanted+=("$package=$PACKAGE_VERSION")
     done
     if ! has curl || [[ ! -s /etc/ssl/certs/ca-certificates.crt ]]; then
         update_package_lists

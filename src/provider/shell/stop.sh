@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# Stopping the command of a given number, for scripts that work in $FOLDER.
+
+has_ended() {
+    [[ -s commands/$1.exit ]]
+}
+
+# Does what Ctrl-C would, then ends what ignores that, and at last the shell. Earlier jobs are spared.
+stop() {
+    local shell spared name victims
+    shell=$(<shell.pid)
+    spared=$(grep -soE '^(\[[0-9]+\][-+]?)? +[0-9]+ ' jobs | grep -oE '[0-9]+ $' | tr -d '\n')
+    for name in INT TERM TERM TERM TERM KILL KILL all all; do
+        has_ended "$1" && return
+        if descendants "$(keeper)" | grep -qx "$shell"; then
+            mapfile -t victims < <(descendants "$shell" "$spared")
+            [[ $name != all ]] || victims+=("$shell")
+            signal USR1 "$shell"
+            signal INT "$shell"
+            signal "${name/all/KILL}" "${victims[@]}"
+        fi
+        for _ in {1..50}; do
+            has_ended "$1" && return
+            sleep 0.02
+        done
+    done
+    fail "a command does not stop"
+}
+
+# The pipes close when all output is in its files, unless a background job holds them.
+await_output() {
+    for _ in {1..50}; do
+        [[ -p commands/$1.out.pipe || -p commands/$1.err.pipe ]] || return 0
+        sleep 0.01
+    done
+}
+
+# Stops what an interrupted labctl left running, and sets $number to the last command's.
+settle() {
+    number=0
+    [[ ! -s latest ]] || number=$(<latest)
+    ((number == 0)) || has_ended "$number" || { stop "$number" && await_output "$number"; }
+}
