@@ -19,6 +19,7 @@ static CREATED: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// kubectl names no namespace, so only the age tells the new object from its namesakes.
+/// The server's clock and stamps count whole seconds, so an age can be off by up to two.
 fn newest_since(objects: Vec<Value>, since: Timestamp) -> Option<Value> {
     let born = |object: &Value| object["metadata"]["creationTimestamp"].as_str()?.parse::<Timestamp>().ok();
     let is_new = |object: &Value| born(object).is_some_and(|born| born.as_second() >= since.as_second());

@@ -135,7 +135,7 @@ fn on_a_borrowed_cluster_only_what_the_commands_made_is_removed() {
     owner.kubectl(&["create", "configmap", "same", "-n", "kube-public"]).success();
     guest.write(
         "lab.md",
-        exercise_of(&["sleep 1\necho configmap/same created\nkubectl create configmap same\n\
+        exercise_of(&["sleep 2\necho configmap/same created\nkubectl create configmap same\n\
              kubectl create secret generic s --from-literal=password=troubador-42 --from-literal=a=output\n\
              kubectl get secret s -o jsonpath={.data.password} | base64 -d\n\
              curl https://downloads.invalid/x\nkubectl config set-context --current --namespace=other\n\
