@@ -5,7 +5,7 @@ use http::Method;
 use jiff::SignedDuration;
 use serde_json::json;
 
-use super::{Api, Job, Phase};
+use super::{Api, Job, Phase, pod_network};
 use crate::{
     cluster::Request,
     provider::ssh::{LONG, script, settings::DISCOVERY_FILE},
@@ -20,6 +20,9 @@ const TOKEN_LIFE: SignedDuration = SignedDuration::from_mins(15);
 
 pub async fn run(job: &Job<'_>, api: &Api) -> Result<()> {
     let name = &**job.node.name;
+    // A kubelet that starts before the controller that signs its certificate backs off for seconds.
+    // The control plane's pod range is the first sign that the controllers are at work.
+    pod_network::pod_ranges(api, &[job.hosts.control_plane_name()]).await?;
     // kubeadm refuses the name of a Node that an earlier attempt left.
     let earlier = api.cluster.send(Request::new(Method::DELETE, format!("/api/v1/nodes/{name}"))).await?;
     if earlier.status != 404 {

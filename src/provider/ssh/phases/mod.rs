@@ -69,6 +69,13 @@ struct Api {
     access: Access,
 }
 
+/// What the workers wait for.
+#[derive(Default)]
+struct ControlPlane {
+    has_images: SetOnce<()>,
+    api: SetOnce<Api>,
+}
+
 pub async fn up(hosts: &Hosts, until: Phase) -> Result<()> {
     let manifest = manifest_if_due(hosts, until).await?;
     let hook = hooks::due(hosts).await?;
@@ -82,9 +89,9 @@ pub async fn up(hosts: &Hosts, until: Phase) -> Result<()> {
     }
 
     hosts.update_record(|record| record.touched.extend(jobs.iter().map(|job| job.host.name().to_owned())))?;
-    let api = SetOnce::new();
-    try_join_all(jobs.iter().map(|job| job.build(until, &api, manifest.as_ref()))).await?;
-    let Some(api) = api.get().filter(|_| until >= Phase::PodNetwork) else { return Ok(()) };
+    let plane = ControlPlane::default();
+    try_join_all(jobs.iter().map(|job| job.build(until, &plane, manifest.as_ref()))).await?;
+    let Some(api) = plane.api.get().filter(|_| until >= Phase::PodNetwork) else { return Ok(()) };
     if hosts.topology.pod_network.is_none() {
         pod_network::add_routes(&jobs, api).await?;
     }
@@ -119,13 +126,22 @@ async fn examine<'a>(hosts: &'a Hosts, until: Phase, lines: &'a [Line]) -> Resul
 }
 
 impl Job<'_> {
-    async fn build(&self, until: Phase, api: &SetOnce<Api>, manifest: Option<&Source>) -> Result<()> {
+    async fn build(&self, until: Phase, plane: &ControlPlane, manifest: Option<&Source>) -> Result<()> {
+        let ControlPlane { has_images, api } = plane;
         let version = match self.fit.facts.kubeadm {
             Some(installed) if !self.needs(Phase::Baseline) => installed,
             _ => baseline::run(self).await?,
         };
         if self.needs(Phase::Images) {
+            // Nodes often share an uplink or a CPU, and a worker has time to spare during `kubeadm init`.
+            if self.node.role == Role::Worker {
+                self.line.tick("waiting for the control plane's images");
+                has_images.wait().await;
+            }
             images::run(self, version).await?;
+        }
+        if self.node.role == Role::ControlPlane {
+            has_images.set(()).context("there are two control planes")?;
         }
         if self.needs(Phase::Init) {
             init::run(self, version).await?;

@@ -83,7 +83,7 @@ pub async fn add_routes(jobs: &[Job<'_>], api: &Api) -> Result<()> {
 }
 
 /// The range that the controller manager gives each node, once all of `names` have one.
-async fn pod_ranges(api: &Api, names: &[&str]) -> Result<BTreeMap<String, Ipv4Net>> {
+pub async fn pod_ranges(api: &Api, names: &[&str]) -> Result<BTreeMap<String, Ipv4Net>> {
     let range = |node: &&Value| {
         Some((node["metadata"]["name"].as_str()?.to_owned(), node["spec"]["podCIDR"].as_str()?.parse().ok()?))
     };
