@@ -6,9 +6,11 @@ import socket
 import subprocess
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from harness import Bench, Samples, report, spread
+from stages import Profile
 
 TESTS = Path(__file__).resolve().parent.parent
 BASELINES = TESTS / "bench/baselines"
@@ -22,6 +24,7 @@ def pair(bench: Bench) -> None:
     bench.output([RIG, "check"])
     up = f"up --topology pair --ssh-config {os.environ['LABCTL_RIG_SSH_CONFIG']}"
     again: Samples = []
+    profile = Profile(bench)
 
     def bare_guests() -> None:
         bench.do("teardown --forget")
@@ -31,7 +34,7 @@ def pair(bench: Bench) -> None:
 
     def with_labctl() -> float:
         bare_guests()
-        first = bench.do(up)
+        first = profile.seconds(bench.labctl(up))
         again.append(bench.do(up))
         return first
 
@@ -42,6 +45,7 @@ def pair(bench: Bench) -> None:
     firsts = bench.alternate(with_labctl, by_hand)
     report("`up --topology pair`", firsts, 0.65)
     report("`up` again on the pair", (again, firsts[0]), 0.05)
+    bench.tables.append(profile.table())
     with_labctl()
     quick_commands(bench, "the pair")
     bench.do("teardown --forget")
@@ -54,8 +58,7 @@ def quick_commands(bench: Bench, place: str) -> None:
     get = ["kubectl", "get", "storageclass"]
     bench.output(get)
     for line in ("step 2", "status"):
-        command = bench.labctl(line)
-        samples = bench.alternate(lambda: bench.seconds(command), lambda: bench.seconds(get), times=4)
+        samples = bench.alternate(partial(bench.do, line), partial(bench.seconds, get), times=4)
         report(f"`{line}` on {place}", samples, 1.0)
 
 

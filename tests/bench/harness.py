@@ -19,6 +19,7 @@ class Bench:
         self.binary = labctl
         self.folder = folder
         self.pairs = pairs
+        self.tables: list[str] = []
         self.env = os.environ | {
             "LABCTL_STATE_DIR": str(folder / "state"),
             "KUBECACHEDIR": str(folder / "kubectl-cache"),

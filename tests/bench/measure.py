@@ -18,6 +18,7 @@ def main() -> None:
     options = parser.parse_args()
 
     print("| What | labctl | Baseline | Ratio | Target |\n|---|---|---|---|---|", flush=True)
+    tables: list[str] = []
     for name in options.only or cases.ALL:
         if name == "pair" and options.no_rig:
             continue
@@ -28,6 +29,8 @@ def main() -> None:
                 cases.ALL[name](bench)
             finally:
                 bench.tear_down_all()
+            tables += bench.tables
+    print("", *tables, sep="\n")
 
 
 if __name__ == "__main__":
