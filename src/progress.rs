@@ -68,10 +68,10 @@ impl Line {
     }
 }
 
-/// Awaits `work`, and says what it waits for unless it ends at once.
+/// Awaits `work`, and says what it waits for unless it ends within a second.
 pub async fn waiting_for<T>(what: &str, work: impl Future<Output = T>) -> T {
     let mut work = std::pin::pin!(work);
-    if let Ok(done) = tokio::time::timeout(Duration::from_millis(300), &mut work).await {
+    if let Ok(done) = tokio::time::timeout(Duration::from_secs(1), &mut work).await {
         return done;
     }
     let line = Line::new("waiting");

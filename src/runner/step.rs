@@ -111,15 +111,7 @@ impl Runner<'_> {
 
     async fn attempt(&mut self, exercise: &Exercise, step: &Step, attempt: &mut Attempt) -> Result<StepEnd> {
         self.look_up(&step.node_variables).await?;
-        let Transcript { mut answers, effect, .. } = match attempt.mode {
-            Mode::Run => self.run_fences(&step.actions).await?,
-            Mode::Check => self.pass_over_fences(&step.actions, ONLY_CHECKING)?,
-        };
-        attempt.effect = effect;
-        if attempt.is_repeat && self.history.done(step.number).is_none() {
-            let reason = "the commands met what an interrupted go at this step left; `reset` starts over";
-            answers.values_mut().for_each(|answer| *answer = Answer::not_measured(reason));
-        }
+        let mut answers = Answers::new();
         for action in step.actions.iter().filter(|action| action.fence().is_none()) {
             let mut answer = self.act(action, attempt).await?;
             answer.show(&action.show);
@@ -138,6 +130,7 @@ impl Runner<'_> {
             }
             answers.extend(action.name.clone().map(|name| (name, answer)));
         }
+        answers.extend(self.answers_of_fences(step, attempt).await?);
         let rows = match step.predictions.iter().any(Prediction::reads_claims) {
             true => self.storage(exercise).await?.claims,
             false => Vec::new(),
@@ -158,6 +151,19 @@ impl Runner<'_> {
             predictions,
             question: step.question.as_ref().map(|question| question.text.clone()),
         })
+    }
+
+    async fn answers_of_fences(&mut self, step: &Step, attempt: &mut Attempt) -> Result<Answers> {
+        let Transcript { mut answers, effect, .. } = match attempt.mode {
+            Mode::Run => self.run_fences(&step.actions).await?,
+            Mode::Check => self.pass_over_fences(&step.actions, ONLY_CHECKING)?,
+        };
+        attempt.effect = attempt.effect.max(effect);
+        if attempt.is_repeat && self.history.done(step.number).is_none() {
+            let reason = "the commands met what an interrupted go at this step left; `reset` starts over";
+            answers.values_mut().for_each(|answer| *answer = Answer::not_measured(reason));
+        }
+        Ok(answers)
     }
 
     async fn act(&mut self, action: &Action, attempt: &Attempt) -> Result<Answer> {

@@ -41,6 +41,20 @@ fn the_file_beside_it_adds_predictions_placeholders_and_actions() {
 }
 
 #[test]
+fn actions_from_the_file_beside_it_run_before_the_steps_own_commands() {
+    let lab = with_example();
+    lab.write("lab.md", exercise_of(&["kubectl get storageclass -o name"]));
+    let sidecar = "version: 1\nsteps:\n  - step: 1\n    actions: [{apply: missing-class.yaml}]\n";
+    lab.write("lab.labctl.yaml", sidecar);
+    let asked = lab.run(&["validate", "lab.md"]).exits(2).stderr;
+    let digest = &asked.split("digest: ").nth(1).unwrap()[..10];
+    lab.write("lab.labctl.yaml", format!("{sidecar}    digest: {digest}\n"));
+    lab.run(&["run", "--exercise", "lab.md", "--trust"])
+        .success()
+        .prints("storageclass.storage.k8s.io/missing");
+}
+
+#[test]
 fn alone_it_stops_at_a_placeholder_and_leaves_prose_to_the_learner() {
     let lab = Sandbox::new();
     lab.write("lab.md", MARKDOWN);

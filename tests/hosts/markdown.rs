@@ -38,7 +38,8 @@ pub fn runs_on_the_control_plane(lab: &Rig) {
 }
 
 pub fn assert_no_trace() {
-    let traces = "grep labctl /home/zain/.ssh/authorized_keys; ls -A /home/zain | grep labctl; \
+    let traces = "grep -v labctl-rig /home/zain/.ssh/authorized_keys | grep labctl; \
+                  ls -A /home/zain | grep labctl; \
                   ps -eo args= | grep -E '^(sleep 98|kubectl proxy)|labctl-[s]hell'; true";
     assert_eq!([CP, W1].map(|guest| on(guest, &format!("set +e; {traces}"))), ["", ""]);
 }

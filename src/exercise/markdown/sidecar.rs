@@ -53,7 +53,7 @@ struct StepAdditions {
     explanation: Option<Located<String>>,
     #[serde(default)]
     commands: Vec<CommandAdditions>,
-    /// For a step that has only prose.
+    /// What the step asks for in prose. These run before its commands, if it has any.
     #[serde(default)]
     actions: Vec<Located<format::Action>>,
     #[serde(default)]
@@ -165,11 +165,7 @@ fn add_to_step(
     source: &Source,
 ) -> Result<()> {
     mark(&mut step.actions, additions.commands, source)?;
-    if let Some(first) = additions.actions.first().filter(|_| !step.actions.is_empty()) {
-        let failure = source.error(first.line, format!("step {} has commands of its own", step.number));
-        bail!(failure.hint("`actions` are for a step that has only prose"));
-    }
-    step.actions.extend(loader.actions(additions.actions)?);
+    step.actions.splice(..0, loader.actions(additions.actions)?);
     step.predictions = loader.predictions(additions.predictions, &step.actions)?;
     step.question = loader.question(additions.question, additions.explanation)?;
     if let Some(title) = additions.title {
