@@ -22,6 +22,10 @@ pub struct Args {
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
         let lab = common.view_lab()?;
+        if lab.journal.history()?.run.is_none() {
+            let failure = Failure::unavailable(format!("the lab `{}` has no run to report", lab.folder.name));
+            bail!(failure.hint(format!("it never came up; {} starts it", lab.folder.command("up"))));
+        }
         // The journal's other facts are worth having even when the lab is busy or cannot be reached.
         if let Ok(locked) = common.open_lab()
             && let Err(error) = expect::record_table(&locked, common).await

@@ -30,16 +30,17 @@ impl Args {
             return contents(&exercise, &done, common);
         };
         let step = exercise.step(number)?;
-        if let Some(lab) = lab.filter(|lab| lab.require_ready().is_ok() && !step.node_variables.is_empty()) {
-            let looked_up = async {
-                Runner::connect(&lab, values.clone(), common.limits()).await?.values_for(step).await
-            };
+        if let Some(lab) =
+            lab.as_ref().filter(|lab| lab.require_ready().is_ok() && !step.node_variables.is_empty())
+        {
+            let looked_up =
+                async { Runner::connect(lab, values.clone(), common.limits()).await?.values_for(step).await };
             match looked_up.await {
                 Ok(filled) => values = filled,
                 Err(error) => terminal::warn(format!("node names are left unfilled: {error:#}")),
             }
         }
-        let task = Task::new(&exercise, step, &values);
+        let task = Task::new(&exercise, step, &values, lab.as_ref().map(|lab| &lab.state.site));
         common.print(&task, |page| task.draw(page))
     }
 }

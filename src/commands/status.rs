@@ -37,7 +37,7 @@ pub fn print(lab: &Lab, common: &Common, reachable: Option<bool>) -> Result<()> 
     });
     common.print(document, |page| {
         let stage = match (state.stage, reachable) {
-            (Stage::Ready, Some(false)) => "up, but its server does not answer",
+            (Stage::Ready, Some(false)) => "up, but not in working order",
             (Stage::Ready, _) => "up",
             (Stage::Starting, _) => "not fully up",
             (Stage::Stopping, _) => "half torn down",
@@ -48,7 +48,7 @@ pub fn print(lab: &Lab, common: &Common, reachable: Option<bool>) -> Result<()> 
             ("Topology: ", Some(state.site.label())),
             ("Server:   ", state.server.clone()),
             ("Exercise: ", Some(exercise.clone())),
-            ("Steps:    ", count.map(|count| format!("{} done, of {count}", numbers(&done)))),
+            ("Steps:    ", count.map(|count| format!("{count}; done: {}", numbers(&done)))),
         ];
         for (label, value) in rows {
             value.iter().for_each(|value| page.wrapped(Tone::Plain, label, value));

@@ -81,8 +81,8 @@ impl Args {
         for number in &numbers {
             let step = exercise.step(*number)?;
             if self.ask && asked.contains(number) {
-                let text =
-                    ask_for_guess(&Task::new(&exercise, step, &runner.values_for(step).await?)).await?;
+                let task = Task::new(&exercise, step, &runner.values_for(step).await?, Some(&lab.state.site));
+                let text = ask_for_guess(&task).await?;
                 runner.record(Entry::Guess(Note { step: Some(*number), text }))?;
             }
             runner.step(&exercise, step, Mode::Run).await?;

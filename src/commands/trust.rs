@@ -35,6 +35,9 @@ async fn ask(exercise: &Exercise) -> Result<()> {
         let script = textwrap::indent(&fence.shown(&exercise.variables), "  ");
         terminal::show_for_consent(&format!("{}:{}\n{script}", fence.file, fence.line));
     }
+    if !exercise.teardown().is_empty() {
+        terminal::note("Those under Teardown run only with `--run-teardown`.");
+    }
     terminal::note("These commands would run on this computer, as you. Nothing confines them.");
     match terminal::prompt("Run them? [y/N] ").await?.unwrap_or_default().to_lowercase().as_str() {
         "y" | "yes" => Ok(()),

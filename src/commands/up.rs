@@ -24,9 +24,11 @@ impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
         let folder = common.folder()?;
         let lock = (!common.dry_run).then(|| folder.lock()).transpose()?;
-        let (state, is_new) = match folder.state()?.filter(|state| state.stage != Stage::Down) {
-            Some(state) => (self.flags.resumed_state(state, &folder, common)?, false),
-            None => (self.flags.new_state(common)?, true),
+        let (state, is_new, earlier) = match folder.state()? {
+            Some(state) if state.stage != Stage::Down => {
+                (self.flags.resumed_state(state, &folder, common)?, false, None)
+            }
+            earlier => (self.flags.new_state(common)?, true, earlier),
         };
         if self.until.is_some() && !matches!(state.site, Site::Ssh(_)) {
             bail!(
@@ -44,10 +46,15 @@ impl Args {
             Some(lock) if is_new => Lab::create(folder, state, lock)?,
             Some(lock) => Lab::resume(folder, state, lock)?,
         };
-        lifecycle::bring_up(&mut lab, &exercise, until, common).await?;
+        if let Err(error) = lifecycle::bring_up(&mut lab, &exercise, until, common).await {
+            if let Some(earlier) = earlier.filter(|_| lab.state.stage == Stage::Down) {
+                lab.give_way_to(&earlier).unwrap_or_else(|error| terminal::warn(format!("{error:#}")));
+            }
+            return Err(error);
+        }
         status::print(&lab, common, None)?;
         terminal::hint(match lab.state.stage {
-            Stage::Ready => format!("{} goes on with the exercise", lab.folder.command("step next")),
+            Stage::Ready => format!("{} runs a step of the exercise", lab.folder.command("step next")),
             _ => format!(
                 "{} finishes the cluster; if you build it yourself, use {}",
                 lab.folder.command("up"),

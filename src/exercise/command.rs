@@ -8,7 +8,8 @@ impl Action {
     pub fn command_to_paste(&self, values: &Values) -> String {
         let command = self.command(values);
         let (Verb::Send { manifest, .. } | Verb::DryRun { manifest, .. }) = &self.verb else {
-            return command;
+            let is_endless = self.fence().is_none() && command.contains(" --watch ");
+            return if is_endless { format!("# Ctrl-C ends this:\n{command}") } else { command };
         };
         let text = match manifest.documents(values) {
             Ok(documents) => {

@@ -49,6 +49,14 @@ pub fn reference(name_or_path: &str) -> Result<String> {
         bail!(failure.hint(suggest(name_or_path, shipped_names())));
     };
     let file = if path.is_dir() { path.join(yaml::FILE_NAME) } else { path };
+    if !file.exists() {
+        let failure = Failure::usage(format!("the folder `{name_or_path}` has no {}", yaml::FILE_NAME));
+        bail!(failure.hint("for a Markdown exercise, name its file"));
+    }
+    if let Some(stem) = name_or_path.strip_suffix(".labctl.yaml") {
+        let failure = Failure::usage(format!("`{name_or_path}` only adds to a Markdown exercise"));
+        bail!(failure.hint(format!("name `{stem}.md`, which is read with it")));
+    }
     let unnamed = |_| Failure::usage(format!("the path of `{name_or_path}` is not UTF-8")).hint("rename it");
     Ok(file.into_os_string().into_string().map_err(unnamed)?)
 }

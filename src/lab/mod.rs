@@ -64,6 +64,10 @@ impl Folder {
         self.path.join("journal.jsonl")
     }
 
+    fn archived_journal(&self, lab: &State) -> PathBuf {
+        self.path.join(format!("journal-{}.jsonl", lab.id))
+    }
+
     fn missing(&self) -> Failure {
         let failure = Failure::unavailable(match &*self.name {
             DEFAULT => "there is no lab yet".to_owned(),
@@ -123,15 +127,23 @@ impl Lab {
     /// Starts a new lab in the folder. An earlier lab's journal is kept beside the new one.
     pub fn create(folder: Folder, state: State, lock: Lock) -> Result<Self> {
         if let Some(earlier) = folder.state()?.filter(|_| folder.journal_file().exists()) {
-            std::fs::rename(
-                folder.journal_file(),
-                folder.path.join(format!("journal-{}.jsonl", earlier.id)),
-            )?;
+            std::fs::rename(folder.journal_file(), folder.archived_journal(&earlier))?;
         }
         files::remove_dir(&folder.path.join("logs"))?;
         let lab = Self::resume(folder, state, lock)?;
         lab.save()?;
         Ok(lab)
+    }
+
+    /// Undoes [`Lab::create`] for a lab that never came up, so that the earlier lab's run can be read again.
+    pub fn give_way_to(self, earlier: &State) -> Result<()> {
+        let Self { folder, state, .. } = &self;
+        if folder.archived_journal(earlier).exists() {
+            std::fs::rename(folder.journal_file(), folder.archived_journal(state))?;
+            earlier.store(&folder.state_file())?;
+            std::fs::rename(folder.archived_journal(earlier), folder.journal_file())?;
+        }
+        Ok(())
     }
 
     /// Starts a new lab in place of this one, without letting go of the lock.

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     cluster::Cluster,
+    exercise::Need,
     input::Source,
     lab::{Folder, Journal, journal::Entry},
     topology::Topology,
@@ -38,6 +39,17 @@ impl Site {
     /// Whether the cluster is somebody else's, so that the lab owns only the exercise's objects.
     pub fn is_borrowed(&self) -> bool {
         matches!(self, Self::Existing(_) | Self::Ssh(ssh::Site { adopted: true, .. }))
+    }
+
+    /// Why this lab cannot meet a need, if it cannot.
+    pub fn lacks(&self, need: Need) -> Option<&'static str> {
+        match (self, need) {
+            (Self::Local(_), _) => Some("it needs a real node, and a local lab has none"),
+            (Self::Existing(_), Need::Node) => {
+                Some("it needs a login on a node, and a kubeconfig gives none")
+            }
+            _ => None,
+        }
     }
 
     /// The topology's name, or the kubeconfig's context.

@@ -3,7 +3,10 @@
 use serde::Serialize;
 
 use super::{Page, Tone};
-use crate::exercise::{Exercise, Step, Values};
+use crate::{
+    exercise::{Action, Exercise, Need, Step, Values, Verb},
+    provider::Site,
+};
 
 #[derive(Serialize)]
 pub struct Task {
@@ -16,13 +19,23 @@ pub struct Task {
 }
 
 impl Task {
-    pub fn new(exercise: &Exercise, step: &Step, values: &Values) -> Self {
+    pub fn new(exercise: &Exercise, step: &Step, values: &Values, site: Option<&Site>) -> Self {
+        let command = |action: &Action| {
+            let command = action.command_to_paste(values);
+            let need =
+                if matches!(action.verb, Verb::Shell { .. }) { Some(Need::Node) } else { action.needs };
+            match site.zip(need).and_then(|(site, need)| site.lacks(need)) {
+                // Pasted, it would hang, or run on the learner's own computer.
+                Some(reason) => format!("# Skip this: {reason}.\n{}", textwrap::indent(&command, "#   ")),
+                None => command,
+            }
+        };
         Self {
             number: step.number,
             of: exercise.steps.len(),
             title: step.title.clone(),
             about: step.about.clone(),
-            commands: step.actions.iter().map(|action| action.command_to_paste(values)).collect(),
+            commands: step.actions.iter().map(command).collect(),
             question: step.question.as_ref().map(|question| question.text.clone()),
         }
     }

@@ -5,6 +5,7 @@ mod cleanup;
 mod commands;
 mod created;
 mod expect;
+mod likeness;
 mod nodes;
 mod ownership;
 mod preconditions;

@@ -93,17 +93,6 @@ impl Runner<'_> {
         Ok(self.values.clone())
     }
 
-    /// Why this lab cannot meet a need, if it cannot.
-    pub(super) fn lacks(&self, need: Need) -> Option<&'static str> {
-        match (&self.provider, need) {
-            (Provider::Local(_), _) => Some("it needs a real node, and a local lab has none"),
-            (Provider::Existing(_), Need::Node) => {
-                Some("it needs a login on a node, and a kubeconfig gives none")
-            }
-            _ => None,
-        }
-    }
-
     /// The topology's name for the host that plays a role.
     pub(super) async fn host(&mut self, role: Role) -> Result<(&Hosts, String)> {
         let node = self.node(role).await?;
@@ -118,7 +107,7 @@ impl Runner<'_> {
     }
 
     pub(super) async fn shell(&mut self, on: Role, script: &Template, patience: Duration) -> Result<Answer> {
-        if let Some(reason) = self.lacks(Need::Node) {
+        if let Some(reason) = self.lab.state.site.lacks(Need::Node) {
             return Ok(Answer::not_measured(reason));
         }
         let script = script.fill_script(&self.values);

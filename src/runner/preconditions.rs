@@ -60,7 +60,9 @@ impl Runner<'_> {
             bail!(
                 Failure::requirement(message)
                     .hint("it would change the results, and could provision real disks")
-                    .hint(format!("use a local lab, or take the annotation {DEFAULT_MARK} off the class"))
+                    .hint(format!(
+                        "use a new local lab, or take the annotation {DEFAULT_MARK} off the class"
+                    ))
             );
         }
         if let Some((namespace, name)) = snapshot.open_to_a_default().next() {

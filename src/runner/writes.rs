@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::{
     Runner,
     answer::{Answer, Effect},
+    likeness,
     ownership::uid,
     step::Attempt,
 };
@@ -32,7 +33,7 @@ impl Runner<'_> {
         for document in manifest.documents(&self.values)? {
             let address = self.address_of(&document).await?;
             answer = answer.then(match attempt.checks_only() {
-                true => self.recognise(&address).await?,
+                true => self.recognise(&address, &document).await?,
                 false => self.send_one(how, &document, &address, attempt).await?,
             });
         }
@@ -96,12 +97,17 @@ impl Runner<'_> {
     }
 
     /// Takes the object that a learner made for the exercise's own.
-    async fn recognise(&mut self, address: &Address) -> Result<Answer> {
+    async fn recognise(&mut self, address: &Address, document: &Document) -> Result<Answer> {
         let Some(object) = self.cluster.find(&address.path()).await? else {
-            return Ok(Answer::failed(format!("{address} does not exist")));
+            let missing = Answer::failed(format!("{address} does not exist"));
+            return Ok(Answer { unmeasured: Some(NOT_SENT.to_owned()), ..missing });
         };
         self.own_by_uid(address, &object)?;
-        Ok(as_it_stands(address, object, NOT_SENT).remark(format!("{address} exists")))
+        let remark = match likeness::departures(&object, &document.content).join(", ") {
+            fields if fields.is_empty() => format!("{address} exists"),
+            fields => format!("{address} exists, but DIFFERS from the step's manifest in {fields}"),
+        };
+        Ok(as_it_stands(address, object, NOT_SENT).remark(remark))
     }
 
     pub(super) async fn patch(
@@ -114,7 +120,7 @@ impl Runner<'_> {
         let patch = Template::fill_json(patch, &self.values);
         let existing = self.find_own(&address).await?;
         if attempt.checks_only() {
-            return Ok(match existing.filter(|object| includes(object, &patch)) {
+            return Ok(match existing.filter(|object| likeness::includes(object, &patch)) {
                 Some(object) => {
                     as_it_stands(&address, object, NOT_SENT).remark(format!("{address} has this change"))
                 }
@@ -183,12 +189,4 @@ fn as_it_stands(address: &Address, mut object: Value, why_no_more: &str) -> Answ
     let mut answer = Answer { unmeasured: Some(why_no_more.to_owned()), ..Answer::of_body(object) };
     answer.parts.insert(Part::Outcome, json!("accepted"));
     answer
-}
-
-/// Whether a merge patch would leave the object as it is.
-fn includes(object: &Value, patch: &Value) -> bool {
-    match patch {
-        Value::Object(fields) => fields.iter().all(|(key, field)| includes(&object[key], field)),
-        _ => object == patch,
-    }
 }

@@ -102,7 +102,7 @@ fn values_stay_text_secrets_stay_secret_and_failures_have_their_exit_codes() {
     let mut progress = BufReader::new(holder.stderr.take().unwrap()).lines().map_while(Result::ok);
     assert!(progress.any(|line| line.contains("waiting: up to 600 s for .data of configmap/never")));
     lab.run(&["reset"]).exits(3).says(&format!("in use by `labctl step` (pid {},", holder.id()));
-    lab.run(&["status"]).success().prints("1-3 done, of 7");
+    lab.run(&["status"]).success().prints("7; done: 1-3");
     lab.program("kill").args(["-INT", &holder.id().to_string()]).status().unwrap();
     assert_eq!(holder.wait().unwrap().code(), Some(130));
 

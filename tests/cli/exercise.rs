@@ -29,7 +29,7 @@ fn run_prints_the_table_and_leaves_only_a_journal() {
     assert!(!ran.stdout.contains('\x1b'));
 
     assert!(!sandbox.lab_dir("run").join("private").exists());
-    sandbox.run(&["status", "--lab", "run"]).success().prints("torn down").prints("1-10 done, of 10");
+    sandbox.run(&["status", "--lab", "run"]).success().prints("torn down").prints("10; done: 1-10");
     sandbox
         .run(&["log", "1", "--lab", "run"])
         .success()

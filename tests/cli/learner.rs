@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use crate::support::{Ran, Sandbox, expected};
+use crate::{
+    borrowed::claim,
+    support::{Ran, Sandbox, expected},
+};
 
 #[test]
 fn tasks_and_explanations_need_no_lab() {
@@ -31,17 +34,15 @@ fn a_learner_who_pastes_each_step_reaches_the_same_table() {
     for step in (1..=10).map(|number| number.to_string()) {
         let task = lab.run(&["show", &step, "-o", "json"]).success().json();
         let commands = task["commands"].as_array().unwrap().iter().map(|command| command.as_str().unwrap());
-        // The rest needs a node or the internet, or watches until it is stopped.
-        for command in commands
-            .filter(|it| it.starts_with("kubectl") && !it.contains("--watch") && !it.contains("Running"))
-        {
+        // The rest needs the internet, or is under a comment: it needs a node, or watches until it is stopped.
+        for command in commands.filter(|it| it.starts_with("kubectl")) {
             let mut bash = lab.program("/bin/bash");
             let pasted = Ran::of(
                 bash.args(["-c", command]).env("PATH", &kubectl_dir).env("KUBECONFIG", lab.kubeconfig()),
             );
             assert_eq!(pasted.code == Some(0), !command.contains("v1beta1"), "{pasted}");
         }
-        lab.run(&["check", &step, "--offline"]).success();
+        lab.run(&["check", &step, "--offline"]).success().omits("from the step's manifest");
         let requests = lab.run(&["log", &step]).success().omits("> POST").omits("> PATCH");
         requests.omits("> DELETE");
     }
@@ -53,6 +54,10 @@ fn a_learner_who_pastes_each_step_reaches_the_same_table() {
     verdicts["beta-annotation-warning"] = "not measured".into();
     assert_eq!(expected::verdicts(&table), verdicts);
     lab.run(&["reset"]).success().prints("Objects deleted: 9.");
+
+    lab.kubectl_file(&["create"], &claim("claim-beta", ""));
+    lab.run(&["check", "3"]).success().prints("DIFFERS from the step's manifest in .metadata.annotations.");
+    lab.run(&["show", "8"]).success().prints("# Skip this: it needs a real node").prints("# sudo mkdir");
 }
 
 #[test]

@@ -24,6 +24,8 @@ fn with_example() -> Sandbox {
 fn the_file_beside_it_adds_predictions_placeholders_and_actions() {
     let lab = with_example();
     lab.run(&["show", "1", "--exercise", "lab.md"]).success().prints("name: data").omits("refuses");
+    lab.run(&["validate", "lab.labctl.yaml"]).exits(2).says("name `lab.md`");
+    lab.run(&["validate", "."]).exits(2).says("for a Markdown exercise, name its file");
     let run = lab.run(&["run", "--exercise", "lab.md", "--trust", "-o", "json"]).success().json();
     assert_eq!(
         expected::verdicts(&run),

@@ -64,8 +64,19 @@ pub fn with_stored_lab() -> Sandbox {
 #[test]
 fn a_lab_stored_in_format_1_opens_whole() {
     let lab = with_stored_lab();
-    lab.run(&["status"]).success().prints("torn down").prints("1-10 done, of 10");
+    lab.run(&["status"]).success().prints("torn down").prints("10; done: 1-10");
     lab.run(&["log", "3"]).success().prints("deprecated since v1.8");
+}
+
+#[test]
+fn an_up_that_cannot_start_leaves_the_earlier_run_readable() {
+    let lab = with_stored_lab();
+    let report = lab.run(&["report"]).success().stdout;
+    lab.run(&["up", "--kubernetes", "1.19"]).exits(2);
+    assert_eq!(lab.run(&["report"]).success().stdout, report);
+
+    lab.run(&["up", "--kubernetes", "1.19", "--lab", "new"]).exits(2);
+    lab.run(&["report", "--lab", "new"]).exits(3).says("has no run to report");
 }
 
 #[test]

@@ -51,7 +51,10 @@ fn parse(source: &Source, name: &str) -> Result<(Exercise, Vec<String>)> {
     let exercise = Exercise {
         name: name.to_owned(),
         title: outline.title.unwrap_or_else(|| name.to_owned()),
-        about: outline.topology.lead,
+        about: match outline.topology.lead {
+            lead if lead.is_empty() => lead,
+            lead => format!("Topology: {lead}"),
+        },
         steps: outline.steps.into_iter().zip(1..).map(|(passage, number)| step(passage, number)).collect(),
         expect: Expect {
             about: outline.expect.lead.clone(),

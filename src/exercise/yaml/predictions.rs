@@ -32,6 +32,7 @@ impl Loader<'_> {
         let mut checks: Vec<Check> = Vec::new();
         for check in spec.checks.iter() {
             let subject = self.subject(check, actions)?;
+            self.refuse_unknown_outcome(&subject, check)?;
             let mut label = check.label.clone().unwrap_or_else(|| default_label(&subject, check));
             // Labels are the keys of `observed`, so none may repeat.
             if checks.iter().any(|earlier| earlier.label == label) {
@@ -40,6 +41,19 @@ impl Loader<'_> {
             checks.push(Check { label, subject, test: self.test(check)? });
         }
         Ok(Prediction { id, says: spec.says, checks })
+    }
+
+    /// A mistyped outcome would be reported as a finding.
+    fn refuse_unknown_outcome(&self, subject: &Subject, check: &format::Check) -> Result<()> {
+        const OUTCOMES: [&str; 2] = ["accepted", "refused"];
+        if let (Subject::Answer { part: Part::Outcome, .. }, Some(given)) = (subject, &check.equals) {
+            let word = given.as_str().map_or_else(|| given.value.to_string(), str::to_owned);
+            if !OUTCOMES.contains(&word.as_str()) && !word.contains("${{") {
+                let failure = self.source.error(given.line, format!("an outcome is never `{word}`"));
+                bail!(failure.hint("it is `accepted` or `refused`"));
+            }
+        }
+        Ok(())
     }
 
     fn subject(&mut self, check: &Located<format::Check>, actions: &[Action]) -> Result<Subject> {

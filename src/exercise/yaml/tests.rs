@@ -47,6 +47,7 @@ fn faults_in_checks_are_refused_with_line_and_hint() {
     for (check, expected) in [
         ("{answer: mad}", "no action of this step is called `mad` | did you mean `made`?"),
         ("{answer: made, part: stdout}", "the answer `made` has no stdout"),
+        ("{answer: made, part: outcome, equals: rejected}", "an outcome is never `rejected`"),
         ("{claim: date}", "no step makes a claim named `date` | did you mean `data`?"),
         ("{equals: 1}", "a check has exactly one subject"),
         ("{answer: made, equals: 1, count: 1}", "a check makes one comparison"),
