@@ -43,7 +43,7 @@ fn local_hooks_make_the_guest_and_a_manifest_its_pod_network() {
     // The guest boots only after the hook has ended, as it does with most tools.
     let hooks = format!(
         "pod-network: network.yaml\ncontainerd: upstream\nhooks:\n  \
-         create:\n    run: echo ran >>created; (sleep 1; '{SCRIPT}' start {}) &\n  \
+         create:\n    run: echo ran >>created; (until test -e boot; do sleep 0.1; done; '{SCRIPT}' start {}) &\n  \
          destroy:\n    run: \"'{SCRIPT}' destroy solo\"\n",
         SOLO.join(" ")
     );
@@ -56,7 +56,10 @@ fn local_hooks_make_the_guest_and_a_manifest_its_pod_network() {
     lab.labctl("up --topology lab/t.yaml --dry-run").success().prints("run the create hook on this computer");
     assert_eq!(runs(), 0);
 
-    lab.labctl("up --topology lab/t.yaml --until ssh").success().says("waiting for ssh");
+    let up =
+        Running::start(lab.command("up --topology lab/t.yaml --until ssh")).until_it_says("waiting for ssh");
+    lab.sandbox.write("lab/boot", "");
+    up.success();
     lab.labctl("teardown --dry-run").success().prints("run the destroy hook");
     assert!(guest.exists());
     lab.labctl("teardown").success();
