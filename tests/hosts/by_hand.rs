@@ -3,7 +3,7 @@
 use crate::{
     checks::*,
     markdown,
-    rig::{CP, PAIR, Rig, W1, on},
+    rig::{CP, PAIR, Rig, W1, eventually, on},
 };
 
 /// The cluster's nodes have the guests' host names, which this topology does not know.
@@ -41,6 +41,8 @@ fn a_cluster_built_by_hand_is_refused_spared_and_adopted() {
             "echo '{discovery}' >/run/d; kubeadm join --discovery-file /run/d --tls-bootstrap-token {token}"
         ),
     );
+    // The join may return before the kubelet has registered its node.
+    eventually("the worker to register", || on(CP, "kubectl get nodes -o name").contains(W1));
     let identity = || on(CP, "kubectl get namespace/kube-system nodes/pair-w1 -o jsonpath={..metadata.uid}");
     let before = identity();
 
