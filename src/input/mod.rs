@@ -41,7 +41,8 @@ impl Source {
 
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-        let source = Self { name: name.to_owned(), text: text.replace("\r\n", "\n") };
+        // YAML and Markdown both take a lone CR for a line break.
+        let source = Self { name: name.to_owned(), text: text.replace("\r\n", "\n").replace('\r', "\n") };
         if malformed {
             let line = source.line_at(source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
             bail!(source.error(line, "this is not UTF-8 text").hint("save the file as UTF-8"));
@@ -107,8 +108,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_bom_and_crlf_leave_no_trace() {
+    fn a_bom_and_other_line_endings_leave_no_trace() {
         assert_eq!(Source::sample("\u{feff}a: 1\r\nb: 2\r\n").text, "a: 1\nb: 2\n");
+        assert_eq!(Source::sample("a: 1\r\rb: 2\r").text, "a: 1\n\nb: 2\n");
     }
 
     #[test]
