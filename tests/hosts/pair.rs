@@ -141,10 +141,18 @@ fn a_dropped_tunnel_is_reopened(lab: &Rig) {
 }
 
 fn both_guests_restart(lab: &Rig) {
+    // The worker is still booting when `up` arrives, until it is told to go on.
+    let hold = "/etc/systemd/system/containerd.service.d/hold.conf";
+    let unit = "[Service]\nExecStartPre=sh -c \"until test -e /run/go; do sleep 0.1; done\"";
+    on(W1, &format!("mkdir -p $(dirname {hold}); echo '{unit}' >{hold}"));
     rig(&["restart", CP]);
     rig(&["restart", W1]);
     assert_final_table(&lab.labctl("expect -o json").success().json());
-    lab.labctl(UP).success().omits("baseline").omits("adding routes");
+
+    let up = Running::start(lab.command(UP)).until_it_says("pair-w1: waiting for containerd to start");
+    on(W1, &format!("touch /run/go; rm {hold}"));
+    let said = up.success();
+    assert!(!said.contains("baseline") && !said.contains("adding routes"), "{said}");
     assert_pods_reach_across(CP, W1, CP);
 }
 

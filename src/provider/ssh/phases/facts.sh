@@ -1,5 +1,19 @@
 # shellcheck shell=bash
 # Reads the host, and changes nothing.
+
+is_settled() {
+    [[ ! $(systemctl show --property=Job,ActiveState "$1") =~ Job=[0-9]|=activating ]]
+}
+
+# sshd answers while a host still boots, and a service that is yet to start needs no repair.
+runs() {
+    if ! is_settled "$1"; then
+        say "waiting for $1 to start"
+        retry 60 is_settled "$1" || return 1
+    fi
+    systemctl is-active --quiet "$1"
+}
+
 [[ ! -e $LOCK ]] || take_turn
 
 report system "$(sed -n 's/^PRETTY_NAME=//p' /etc/os-release | tr -d '"')"
@@ -33,12 +47,11 @@ is_ours || exit 0
 [[ ! -e $STATE/ca.crt ]] || report remains true
 report kubeadm "$(dpkg-query --show --showformat='${Version}' kubeadm 2>/dev/null || true)"
 if [[ $(</proc/sys/net/ipv4/ip_forward) == 1 && -d /proc/sys/net/bridge ]] &&
-    systemctl is-active --quiet containerd &&
-    { [[ ! -e $STATE/built ]] || systemctl is-active --quiet kubelet; }; then
+    runs containerd && { [[ ! -e $STATE/built ]] || runs kubelet; }; then
     report baseline "$(recall baseline)"
 fi
 report images "$(recall images)"
 report manifest "$(recall manifest)"
-if systemctl is-active --quiet labctl-pod-network; then
+if runs labctl-pod-network; then
     report routes "$(recall routes)"
 fi
