@@ -1,31 +1,28 @@
 //! labctl runs Kubernetes exercises, and shows where their text and the server part.
 
+mod api;
+mod base;
 mod claims;
 mod cli;
-mod cluster;
-mod commands;
-mod error;
-mod exercise;
-mod files;
-mod input;
+mod engine;
 mod lab;
-mod name;
-mod progress;
+mod load;
+mod model;
 mod provider;
-mod release;
-mod render;
-mod runner;
-mod secrets;
-mod terminal;
-mod text;
-mod topology;
-mod web;
+mod report;
+mod shell;
+mod store;
+mod ui;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::{cli::Cli, error::Failure, terminal::ClosedPipe};
+use crate::{
+    base::error::Failure,
+    cli::Cli,
+    ui::terminal::{self, ClosedPipe},
+};
 
 /// What shells report for a command that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;

@@ -9,7 +9,7 @@ use super::{
     objects::{Claim, Pod},
     origin::{Evidence, Origin},
 };
-use crate::{error::suggest, text::shell_word};
+use crate::base::{error::suggest, text::shell_word};
 
 #[derive(Debug, Serialize)]
 pub struct Advice {

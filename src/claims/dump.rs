@@ -13,7 +13,7 @@ use super::{
     objects::{Claim, Class, Driver, Event, Metadata, Pod, Volume},
     snapshot::{Listing, Snapshot},
 };
-use crate::{
+use crate::base::{
     error::Failure,
     input::{Located, Source},
 };

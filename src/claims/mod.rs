@@ -3,8 +3,10 @@
 mod advice;
 mod cause;
 mod dump;
+pub mod explained;
 mod explanation;
 mod index;
+mod listing;
 mod matching;
 mod objects;
 mod origin;
@@ -13,6 +15,9 @@ mod quantity;
 mod row;
 mod selector;
 mod snapshot;
+#[cfg(test)]
+mod table_tests;
+pub mod tables;
 #[cfg(test)]
 mod tests;
 

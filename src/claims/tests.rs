@@ -8,7 +8,7 @@ use super::{
     cause::Reason,
     matching::{Candidate, Stock},
 };
-use crate::input::Source;
+use crate::base::input::Source;
 
 fn snapshot(items: Vec<Value>) -> Snapshot {
     Snapshot::from_dump(&Source::sample(&json!({"kind": "List", "items": items}).to_string())).unwrap()

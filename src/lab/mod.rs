@@ -1,97 +1,20 @@
 //! A lab's folder: its state, its lock and its journal.
 
-pub mod journal;
-mod lock;
 mod state;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
-pub use self::{
-    journal::Journal,
-    lock::Lock,
-    state::{Stage, State},
-};
+pub use self::state::{Stage, State};
 use crate::{
-    error::Failure,
-    files::{self, Stored},
-    name::Name,
+    base::{
+        error::Failure,
+        files::{self, Stored},
+    },
     provider::{Provider, Workspace},
+    store::{Folder, Journal, Lock},
 };
-
-pub const DEFAULT: &str = "default";
-
-/// Where a lab of some name lives, whether or not there is one yet.
-#[derive(Clone)]
-pub struct Folder {
-    pub name: Name,
-    path: PathBuf,
-}
-
-impl Folder {
-    pub fn named(name: &Name) -> Result<Self> {
-        Ok(Self { name: name.clone(), path: files::state_dir()?.join("labs").join(&**name) })
-    }
-
-    pub fn state(&self) -> Result<Option<State>> {
-        State::load(&self.state_file())
-    }
-
-    pub fn lock(&self) -> Result<Lock> {
-        files::create_private_dir(&self.path)?;
-        Lock::take(&self.path.join("lock"), &self.name)
-    }
-
-    pub fn try_lock(&self) -> Result<Option<Lock>> {
-        files::create_private_dir(&self.path)?;
-        Lock::try_take(&self.path.join("lock"))
-    }
-
-    /// How to say `command` for this lab, for use in a hint.
-    pub fn command(&self, command: &str) -> String {
-        match &*self.name {
-            DEFAULT => format!("`labctl {command}`"),
-            name => format!("`labctl {command} --lab {name}`"),
-        }
-    }
-
-    fn state_file(&self) -> PathBuf {
-        self.path.join("state.json")
-    }
-
-    fn journal_file(&self) -> PathBuf {
-        self.path.join("journal.jsonl")
-    }
-
-    fn archived_journal(&self, lab: &State) -> PathBuf {
-        self.path.join(format!("journal-{}.jsonl", lab.id))
-    }
-
-    fn missing(&self) -> Failure {
-        let failure = Failure::unavailable(match &*self.name {
-            DEFAULT => "there is no lab yet".to_owned(),
-            name => format!("there is no lab named `{name}`"),
-        });
-        let failure = failure.hint(format!(
-            "start one with {}, or with {} on your hosts",
-            self.command("up"),
-            self.command("up --topology pair")
-        ));
-        match self.path.parent().map(lab_names).filter(|names| !names.is_empty()) {
-            Some(names) => failure.hint(format!("`--lab NAME` picks one of: {}", names.join(", "))),
-            None => failure,
-        }
-    }
-}
-
-fn lab_names(labs: &Path) -> Vec<String> {
-    let folders = labs.read_dir().into_iter().flatten().flatten();
-    let labs = folders.filter(|folder| folder.path().join("state.json").exists());
-    let mut names: Vec<String> = labs.map(|lab| lab.file_name().to_string_lossy().into_owned()).collect();
-    names.sort();
-    names
-}
 
 pub struct Lab {
     pub folder: Folder,
@@ -104,7 +27,7 @@ pub struct Lab {
 impl Lab {
     /// Opens a lab to look at it. Another command may be at work in it, and nothing is recorded.
     pub fn view(folder: Folder) -> Result<Self> {
-        let state = folder.state()?.ok_or_else(|| folder.missing())?;
+        let state = State::of(&folder)?.ok_or_else(|| folder.missing())?;
         Ok(Self { journal: Journal::read_only(folder.journal_file()), folder, state, lock: None })
     }
 
@@ -114,7 +37,7 @@ impl Lab {
             bail!(folder.missing());
         }
         let lock = folder.lock()?;
-        let state = folder.state()?.ok_or_else(|| folder.missing())?;
+        let state = State::of(&folder)?.ok_or_else(|| folder.missing())?;
         Self::resume(folder, state, lock)
     }
 
@@ -126,10 +49,10 @@ impl Lab {
 
     /// Starts a new lab in the folder. An earlier lab's journal is kept beside the new one.
     pub fn create(folder: Folder, state: State, lock: Lock) -> Result<Self> {
-        if let Some(earlier) = folder.state()?.filter(|_| folder.journal_file().exists()) {
-            std::fs::rename(folder.journal_file(), folder.archived_journal(&earlier))?;
+        if let Some(earlier) = State::of(&folder)?.filter(|_| folder.journal_file().exists()) {
+            std::fs::rename(folder.journal_file(), folder.archived_journal(&earlier.id))?;
         }
-        files::remove_dir(&folder.path.join("logs"))?;
+        files::remove_dir(&folder.logs_dir())?;
         let lab = Self::resume(folder, state, lock)?;
         lab.save()?;
         Ok(lab)
@@ -138,10 +61,10 @@ impl Lab {
     /// Undoes [`Lab::create`] for a lab that never came up, so that the earlier lab's run can be read again.
     pub fn give_way_to(self, earlier: &State) -> Result<()> {
         let Self { folder, state, .. } = &self;
-        if folder.archived_journal(earlier).exists() {
-            std::fs::rename(folder.journal_file(), folder.archived_journal(state))?;
+        if folder.archived_journal(&earlier.id).exists() {
+            std::fs::rename(folder.journal_file(), folder.archived_journal(&state.id))?;
             earlier.store(&folder.state_file())?;
-            std::fs::rename(folder.archived_journal(earlier), folder.journal_file())?;
+            std::fs::rename(folder.archived_journal(&earlier.id), folder.journal_file())?;
         }
         Ok(())
     }
@@ -164,8 +87,8 @@ impl Lab {
         Workspace {
             lab: self.folder.clone(),
             id: self.state.id.clone(),
-            private_dir: self.folder.path.join("private"),
-            logs_dir: self.folder.path.join("logs"),
+            private_dir: self.folder.private_dir(),
+            logs_dir: self.folder.logs_dir(),
             journal: self.journal.clone(),
             offline,
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{files::Stored, provider::Site};
+use crate::{base::files::Stored, provider::Site};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct State {
@@ -24,8 +24,13 @@ pub struct State {
 }
 
 impl State {
+    /// None where no lab was ever started.
+    pub fn of(folder: &crate::store::Folder) -> anyhow::Result<Option<Self>> {
+        folder.stored_state()
+    }
+
     pub fn exercise_is_markdown(&self) -> bool {
-        crate::exercise::markdown::is_markdown(&self.exercise)
+        crate::load::markdown::is_markdown(&self.exercise)
     }
 }
 

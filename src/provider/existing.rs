@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Workspace;
 use crate::{
-    cluster::Cluster,
-    error::{Failure, suggest},
-    files,
+    api::Cluster,
+    base::{
+        error::{Failure, suggest},
+        files,
+    },
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,9 +1,9 @@
 //! Where a lab's cluster comes from: this computer, hosts over ssh, or somebody's kubeconfig.
 
 pub mod existing;
+pub mod hosts;
 pub mod local;
-pub mod shell;
-pub mod ssh;
+pub mod topology;
 
 use std::path::PathBuf;
 
@@ -11,11 +11,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    cluster::Cluster,
-    exercise::Need,
-    input::Source,
-    lab::{Folder, Journal, journal::Entry},
-    topology::Topology,
+    api::Cluster,
+    base::input::Source,
+    model::{exercise::Need, journal::Entry, topology::Topology},
+    store::{Folder, Journal},
 };
 
 /// What `up` was asked for. It is part of the stored state.
@@ -23,7 +22,7 @@ use crate::{
 #[serde(rename_all = "kebab-case")]
 pub enum Site {
     Local(local::Site),
-    Ssh(ssh::Site),
+    Ssh(hosts::Site),
     Existing(existing::Site),
 }
 
@@ -38,7 +37,7 @@ impl Site {
 
     /// Whether the cluster is somebody else's, so that the lab owns only the exercise's objects.
     pub fn is_borrowed(&self) -> bool {
-        matches!(self, Self::Existing(_) | Self::Ssh(ssh::Site { adopted: true, .. }))
+        matches!(self, Self::Existing(_) | Self::Ssh(hosts::Site { adopted: true, .. }))
     }
 
     /// Why this lab cannot meet a need, if it cannot.
@@ -93,7 +92,7 @@ impl Workspace {
 
 pub enum Provider {
     Local(local::ControlPlane),
-    Ssh(ssh::Hosts),
+    Ssh(hosts::Hosts),
     Existing(existing::Existing),
 }
 
@@ -101,7 +100,7 @@ impl Provider {
     pub fn new(site: &Site, workspace: Workspace) -> Result<Self> {
         Ok(match site {
             Site::Local(site) => Self::Local(local::ControlPlane::new(site, workspace)?),
-            Site::Ssh(site) => Self::Ssh(ssh::Hosts::new(site, workspace)?),
+            Site::Ssh(site) => Self::Ssh(hosts::Hosts::new(site, workspace)?),
             Site::Existing(site) => Self::Existing(existing::Existing::new(site, workspace)),
         })
     }

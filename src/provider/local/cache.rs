@@ -19,7 +19,10 @@ use super::{
     catalog::{BIN_DIR_HINT, Content, PLATFORM, Package},
     disk,
 };
-use crate::{error::Failure, files, progress::Line, web};
+use crate::{
+    base::{error::Failure, files, web},
+    ui::progress::Line,
+};
 
 const CHANNEL: &str = "conda-forge";
 const MIRROR_VARIABLE: &str = "LABCTL_CHANNEL";

@@ -3,7 +3,7 @@
 use std::{env::consts, sync::LazyLock};
 
 use super::component::Component;
-use crate::{error::Failure, release::Release};
+use crate::base::{error::Failure, release::Release};
 
 pub const PLATFORM: &str = "linux-64";
 pub const KUBECTL: &str = "kubectl";

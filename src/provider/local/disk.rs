@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::error::Failure;
+use crate::base::error::Failure;
 
 /// More than a release's largest program, and more than the two logs of 64 MB that etcd sets aside.
 const ROOM_MEGABYTES: u64 = 200;

@@ -13,7 +13,10 @@ use super::{
     keys::{Holder, Keys},
     ports::{self, Ports},
 };
-use crate::{error::Failure, input::Source, release::Release, topology::Topology};
+use crate::{
+    base::{error::Failure, input::Source, release::Release},
+    model::topology::Topology,
+};
 
 /// The API server's flags that tie it to the rest of the lab.
 const RESERVED: [&str; 9] = [

@@ -17,7 +17,7 @@ use rcgen::{
 };
 use serde_json::json;
 
-use crate::files;
+use crate::base::files;
 
 /// Who holds a key.
 #[derive(Clone, Copy)]

@@ -26,8 +26,10 @@ use self::{
 };
 use super::Workspace;
 use crate::{
-    cluster::Cluster, error::Failure, files, input::Source, progress::Line, release::Release,
-    topology::Topology,
+    api::Cluster,
+    base::{error::Failure, files, input::Source, release::Release},
+    model::topology::Topology,
+    ui::progress::Line,
 };
 
 /// How often the volume controller looks at claims again. Stock clusters take 15 s.

@@ -4,8 +4,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::{
-    cluster::{Cluster, Request},
-    topology::{Node, Role},
+    api::{Cluster, Request},
+    model::topology::{Node, Role},
 };
 
 const NODES: &str = "/api/v1/nodes";

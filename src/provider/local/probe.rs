@@ -7,7 +7,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::{component::Component, vigil::Vigil};
-use crate::cluster::{Cluster, Request};
+use crate::api::{Cluster, Request};
 
 const VOLUMES: &str = "/api/v1/persistentvolumes";
 const PODS: &str = "/api/v1/namespaces/kube-system/pods";

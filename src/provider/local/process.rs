@@ -17,7 +17,10 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 
 use super::{component::Component, fence};
-use crate::{error::Failure, files, provider::Workspace, text};
+use crate::{
+    base::{error::Failure, files, text},
+    provider::Workspace,
+};
 
 /// It also closes what labctl's caller left open, such as a pipe that the caller waits on.
 const LAUNCHER: &str = r#"echo $$ >&0 && exec "$@" 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-"#;

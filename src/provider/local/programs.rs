@@ -15,7 +15,10 @@ use super::{
     catalog::{self, Content, KUBECTL, Package},
     component::Component,
 };
-use crate::{error::Failure, release::Release, terminal, text};
+use crate::{
+    base::{error::Failure, release::Release, text},
+    ui::terminal,
+};
 
 const VERSION_DEADLINE: Duration = Duration::from_secs(30);
 

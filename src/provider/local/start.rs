@@ -14,10 +14,12 @@ use super::{
     vigil::Vigil,
 };
 use crate::{
-    cluster::{Cluster, Request},
-    files::{self, Stored},
-    progress::Line,
-    release::Release,
+    api::{Cluster, Request},
+    base::{
+        files::{self, Stored},
+        release::Release,
+    },
+    ui::progress::Line,
 };
 
 /// How often to try after a failure that need not repeat.

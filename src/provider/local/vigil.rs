@@ -9,7 +9,7 @@ use tokio::{
 };
 
 use super::{component::Component, process::Process};
-use crate::{error::Failure, progress::Line, provider::Workspace};
+use crate::{base::error::Failure, provider::Workspace, ui::progress::Line};
 
 const DEADLINE: Duration = Duration::from_secs(120);
 /// A shorter wait is not worth a line.

@@ -1,0 +1,111 @@
+//! From kinds and kubectl's names to the URLs that serve them.
+
+use std::{cell::RefCell, collections::HashMap};
+
+use anyhow::{Result, bail};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIGroupList, APIResource, APIResourceList};
+use kube::core::{ApiResource, GroupVersionKind};
+
+use super::{Cluster, Request};
+use crate::{
+    base::{error::Failure, text::url_part},
+    model::{Resource, api_root},
+};
+
+/// Asked before all other groups, so that the usual names cost one request.
+const USUAL_API_VERSIONS: [&str; 3] = ["v1", "storage.k8s.io/v1", "apps/v1"];
+
+pub struct Discovery {
+    cluster: Cluster,
+    served: RefCell<HashMap<String, Vec<APIResource>>>,
+}
+
+impl Discovery {
+    pub fn new(cluster: Cluster) -> Self {
+        Self { cluster, served: RefCell::default() }
+    }
+
+    /// Where to send a manifest. For a version that is not served it is the URL that the server must refuse.
+    pub async fn of_kind(&self, api_version: &str, kind: &str, has_namespace: bool) -> Result<Resource> {
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let found = self.find(api_version, |served| served.kind == kind).await?;
+        Ok(found.unwrap_or_else(|| Resource {
+            api_version: api_version.to_owned(),
+            kind: kind.to_owned(),
+            plural: ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind)).plural,
+            namespaced: has_namespace,
+        }))
+    }
+
+    /// The resource that kubectl knows by `name`, such as `pvc` or `storageclass.storage.k8s.io`.
+    pub async fn named(&self, name: &str) -> Result<Resource> {
+        let (word, group) = name.split_once('.').map_or((name, None), |(word, group)| (word, Some(group)));
+        let answers_to = |served: &APIResource| {
+            served.name == word
+                || served.kind.eq_ignore_ascii_case(word)
+                || served.short_names.iter().flatten().any(|short| short == word)
+        };
+        for api_version in USUAL_API_VERSIONS.into_iter().filter(|_| group.is_none()) {
+            if let Some(resource) = self.find(api_version, answers_to).await? {
+                return Ok(resource);
+            }
+        }
+        let groups: APIGroupList = self.cluster.send(Request::get("/apis")).await?.accepted()?.json()?;
+        let groups = groups.groups.iter().filter(|served| group.is_none_or(|group| served.name == group));
+        for version in groups.flat_map(|served| &served.versions) {
+            // An add-on's API that is down must not hide the groups after it.
+            if let Ok(Some(resource)) = self.find(&version.group_version, answers_to).await {
+                return Ok(resource);
+            }
+        }
+        let failure = Failure::requirement(format!("the server has no resource named `{name}`"));
+        bail!(failure.hint("`kubectl api-resources` lists those that it has"))
+    }
+
+    /// Each version of a group with its resources, as the server lists them now.
+    pub async fn group(&self, name: &str) -> Result<Vec<(String, Vec<APIResource>)>> {
+        let versions = match name {
+            "" => vec!["v1".to_owned()],
+            _ => {
+                let group = self.cluster.find(&format!("/apis/{}", url_part(name))).await?;
+                let group: APIGroup = group.map(serde_json::from_value).transpose()?.unwrap_or_default();
+                group.versions.into_iter().map(|version| version.group_version).collect()
+            }
+        };
+        let mut served = Vec::new();
+        for api_version in versions {
+            let resources = self.ask(&api_version).await?;
+            served.push((api_version, resources));
+        }
+        Ok(served)
+    }
+
+    async fn find(
+        &self,
+        api_version: &str,
+        wanted: impl Fn(&APIResource) -> bool,
+    ) -> Result<Option<Resource>> {
+        let pick = |served: &[APIResource]| {
+            served.iter().find(|served| wanted(served)).map(|served| Resource {
+                api_version: api_version.to_owned(),
+                kind: served.kind.clone(),
+                plural: served.name.clone(),
+                namespaced: served.namespaced,
+            })
+        };
+        let remembered = self.served.borrow().get(api_version).map(|served| pick(served));
+        match remembered {
+            // Other groups can gain a resource in mid-run, through a CustomResourceDefinition.
+            Some(found) if found.is_some() || USUAL_API_VERSIONS.contains(&api_version) => Ok(found),
+            _ => Ok(pick(&self.ask(api_version).await?)),
+        }
+    }
+
+    async fn ask(&self, api_version: &str) -> Result<Vec<APIResource>> {
+        let list = self.cluster.find(&api_root(api_version)).await?;
+        let mut list: APIResourceList = list.map(serde_json::from_value).transpose()?.unwrap_or_default();
+        list.resources.retain(|resource| !resource.name.contains('/'));
+        self.served.borrow_mut().insert(api_version.to_owned(), list.resources.clone());
+        Ok(list.resources)
+    }
+}

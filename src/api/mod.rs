@@ -1,0 +1,166 @@
+//! The API client. It hides nothing: no retries, and every exchange can be captured.
+
+mod discovery;
+mod request;
+mod watch;
+
+use std::{
+    path::Path,
+    rc::Rc,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+use http_body_util::{BodyExt, Limited};
+use jiff::{Timestamp, fmt::rfc2822};
+use kube::{
+    client::Body,
+    config::{KubeConfigOptions, Kubeconfig},
+};
+use serde_json::Value;
+
+pub use self::{discovery::Discovery, request::Request, watch::Watched};
+use crate::{base::error::Failure, model::Exchange};
+
+const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
+const ANSWER_DEADLINE: Duration = Duration::from_secs(45);
+const MAX_ANSWER_BYTES: usize = 256 << 20;
+
+type Capture = Rc<dyn Fn(Exchange) -> Result<()>>;
+
+#[derive(Clone)]
+pub struct Cluster {
+    client: kube::Client,
+    url: String,
+    capture: Option<Capture>,
+}
+
+impl Cluster {
+    /// A client for a kubeconfig file, or for the user's usual one. Nothing is sent yet.
+    pub async fn from_kubeconfig(file: Option<&Path>, context: Option<&str>) -> Result<Self> {
+        let unusable = |error: kube::config::KubeconfigError| {
+            let name = file.map_or("the usual kubeconfig".into(), Path::to_string_lossy);
+            Failure::usage(format!("cannot use {name}: {error}"))
+                .hint("`kubectl config get-contexts` shows what a kubeconfig holds")
+        };
+        let kubeconfig = file.map_or_else(Kubeconfig::read, Kubeconfig::read_from).map_err(unusable)?;
+        let options = KubeConfigOptions { context: context.map(str::to_owned), ..Default::default() };
+        let mut config =
+            kube::Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(unusable)?;
+        // A retry would hide the 429 or 503 that the server really gave.
+        config.default_retry = false;
+        config.connect_timeout = Some(CONNECT_DEADLINE);
+        // HTTPS_PROXY cannot reach this computer's loopback, where tunnels and local labs listen.
+        if matches!(config.cluster_url.host(), Some("127.0.0.1" | "localhost" | "[::1]")) {
+            config.proxy_url = None;
+        }
+        let url = config.cluster_url.to_string().trim_end_matches('/').to_owned();
+        let client =
+            kube::Client::try_from(config).with_context(|| format!("cannot make a client for {url}"))?;
+        Ok(Self { client, url, capture: None })
+    }
+
+    /// Hands every later exchange to `capture`, without the values of Secrets.
+    pub fn capturing(self, capture: impl Fn(Exchange) -> Result<()> + 'static) -> Self {
+        Self { capture: Some(Rc::new(capture)), ..self }
+    }
+
+    /// The namespace of the kubeconfig's context.
+    pub fn default_namespace(&self) -> &str {
+        self.client.default_namespace()
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Sends a request. Any status is an answer; only a lost connection is an error.
+    pub async fn send(&self, request: Request) -> Result<Exchange> {
+        let started = Instant::now();
+        let answer = async {
+            let (mut exchange, body) = self.open(&request).await?;
+            let body =
+                Limited::new(body, MAX_ANSWER_BYTES).collect().await.map_err(|error| self.lost(&*error))?;
+            exchange.body = String::from_utf8_lossy(&body.to_bytes()).into_owned();
+            anyhow::Ok(exchange)
+        };
+        let mut exchange =
+            tokio::time::timeout(ANSWER_DEADLINE, answer).await.map_err(|late| self.lost(&late))??;
+        self.record(&mut exchange, started)?;
+        Ok(exchange)
+    }
+
+    /// Sends a request that must succeed, and reads the object in its answer.
+    pub async fn call(&self, request: Request) -> Result<Value> {
+        self.send(request).await?.accepted()?.json()
+    }
+
+    /// The object at `path`, if there is one.
+    pub async fn find(&self, path: &str) -> Result<Option<Value>> {
+        let exchange = self.send(Request::get(path)).await?;
+        if exchange.status == 404 { Ok(None) } else { exchange.accepted()?.json().map(Some) }
+    }
+
+    /// The server's `gitVersion`.
+    pub async fn version(&self) -> Result<String> {
+        let version = self.call(Request::get("/version")).await?;
+        Ok(version["gitVersion"].as_str().context("the server did not state its version")?.to_owned())
+    }
+
+    /// The server's time, rounded down to a second.
+    pub async fn clock(&self) -> Result<Timestamp> {
+        let request = http::Request::get("/version").body(Body::empty())?;
+        let answer = tokio::time::timeout(ANSWER_DEADLINE, self.client.send(request)).await;
+        let answer = answer.map_err(|late| self.lost(&late))?.map_err(|error| self.lost(&error))?;
+        let date = answer.headers().get(http::header::DATE).context("the server did not state its time")?;
+        Ok(rfc2822::DateTimeParser::new().parse_timestamp(date.as_bytes())?)
+    }
+
+    /// Reads the cluster's Secrets, unrecorded, so that their values are masked wherever they turn up.
+    /// A user who may not list them all gets the masking by shape alone.
+    pub async fn learn_secrets(&self) {
+        let unrecorded = Self { capture: None, ..self.clone() };
+        if let Ok(mut secrets) = unrecorded.call(Request::get("/api/v1/secrets")).await {
+            crate::base::secrets::blank_secret(&mut secrets);
+        }
+    }
+
+    async fn open(&self, request: &Request) -> Result<(Exchange, Body)> {
+        let mut head = http::Request::builder()
+            .method(&request.method)
+            .uri(&request.path)
+            .header(http::header::ACCEPT, request.accept)
+            .header(http::header::USER_AGENT, concat!("labctl/", env!("CARGO_PKG_VERSION")));
+        if let Some(payload) = &request.body {
+            head = head.header(http::header::CONTENT_TYPE, payload.content_type);
+        }
+        let sent = request.body.as_ref().map(|payload| payload.text.clone());
+        let body = Body::from(sent.clone().unwrap_or_default().into_bytes());
+        let (head, body) =
+            self.client.send(head.body(body)?).await.map_err(|error| self.lost(&error))?.into_parts();
+        let warnings = head.headers.get_all(http::header::WARNING).iter();
+        let exchange = Exchange {
+            method: request.method.to_string(),
+            path: request.path.clone(),
+            sent,
+            status: head.status.as_u16(),
+            warnings: warnings
+                .map(|header| request::warning_text(&String::from_utf8_lossy(header.as_bytes())))
+                .collect(),
+            body: String::new(),
+            millis: 0,
+        };
+        Ok((exchange, body))
+    }
+
+    fn record(&self, exchange: &mut Exchange, started: Instant) -> Result<()> {
+        exchange.millis = started.elapsed().as_millis() as u64;
+        self.capture.as_ref().map_or(Ok(()), |capture| capture(exchange.without_secrets()))
+    }
+
+    fn lost(&self, error: &(dyn std::error::Error + 'static)) -> Failure {
+        let cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+        Failure::unavailable(format!("no answer from the API server at {}: {cause}", self.url))
+            .hint("check that the cluster is running and can be reached, then run the same command again")
+    }
+}

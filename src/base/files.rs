@@ -1,0 +1,106 @@
+//! Where labctl keeps things, and how it writes them.
+
+use std::{
+    env,
+    fs::{self, DirBuilder, File, OpenOptions},
+    io::{ErrorKind, Write},
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    path::{self, Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+use etcetera::{BaseStrategy, base_strategy::Xdg};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::base::error::Failure;
+
+pub fn state_dir() -> Result<PathBuf> {
+    user_dir("LABCTL_STATE_DIR", |xdg| xdg.state_dir().unwrap_or_else(|| xdg.data_dir()))
+}
+
+pub fn cache_dir() -> Result<PathBuf> {
+    user_dir("LABCTL_CACHE_DIR", Xdg::cache_dir)
+}
+
+fn user_dir(variable: &str, usual: impl Fn(&Xdg) -> PathBuf) -> Result<PathBuf> {
+    if let Some(dir) = env::var_os(variable).filter(|dir| !dir.is_empty()) {
+        return Ok(path::absolute(dir)?);
+    }
+    let xdg =
+        Xdg::new().map_err(|_| Failure::usage("there is no home folder").hint(format!("set {variable}")))?;
+    Ok(usual(&xdg).join("labctl"))
+}
+
+/// Creates a folder that only this user can enter.
+pub fn create_private_dir(dir: &Path) -> Result<()> {
+    let created = DirBuilder::new().recursive(true).mode(0o700).create(dir);
+    created.with_context(|| format!("cannot create {}", dir.display()))
+}
+
+/// Opens a file of mode 0600 for appending, and creates it if need be.
+pub fn append_private(path: &Path) -> Result<File> {
+    let opened = OpenOptions::new().create(true).read(true).append(true).mode(0o600).open(path);
+    opened.with_context(|| format!("cannot open {}", path.display()))
+}
+
+/// Replaces a file whole or not at all, with mode 0600.
+pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let write = || -> Result<()> {
+        let mut draft = tempfile::NamedTempFile::new_in(path.parent().context("it has no folder")?)?;
+        draft.as_file_mut().write_all(content.as_ref())?;
+        draft.as_file().sync_data()?;
+        draft.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Removes a folder and all in it. One that is not there is fine.
+pub fn remove_dir(dir: &Path) -> Result<()> {
+    match fs::remove_dir_all(dir) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => removed.with_context(|| format!("cannot remove {}", dir.display())),
+    }
+}
+
+/// A JSON file that labctl stores and that later releases must open.
+pub trait Stored: Serialize + DeserializeOwned {
+    const VERSION: u32;
+
+    fn load(path: &Path) -> Result<Option<Self>> {
+        let bytes = match fs::read(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        let damaged = || format!("{} is damaged", path.display());
+        let Version { version } = serde_json::from_slice(&bytes).with_context(damaged)?;
+        refuse_newer(path, version, Self::VERSION)?;
+        serde_json::from_slice(&bytes).map(Some).with_context(damaged)
+    }
+
+    fn store(&self, path: &Path) -> Result<()> {
+        let versioned = Versioned { version: Self::VERSION, content: self };
+        write_private(path, serde_json::to_string_pretty(&versioned)? + "\n")
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Version {
+    pub version: u32,
+}
+
+#[derive(Serialize)]
+pub struct Versioned<T> {
+    pub version: u32,
+    #[serde(flatten)]
+    pub content: T,
+}
+
+pub fn refuse_newer(path: &Path, found: u32, known: u32) -> Result<()> {
+    if found > known {
+        let message =
+            format!("{} has format version {found}, and this labctl reads up to {known}", path.display());
+        bail!(Failure::usage(message).hint("upgrade labctl"));
+    }
+    Ok(())
+}

@@ -1,0 +1,10 @@
+//! What every other part may use: errors, text, files, names, releases and masking.
+
+pub mod error;
+pub mod files;
+pub mod input;
+pub mod name;
+pub mod release;
+pub mod secrets;
+pub mod text;
+pub mod web;

@@ -1,0 +1,33 @@
+//! One file for each command, holding its arguments and what it does.
+
+mod arguments;
+pub mod check;
+pub mod claims;
+mod common;
+pub mod completions;
+pub mod download;
+pub mod expect;
+pub mod explain;
+pub mod kubeconfig;
+mod lifecycle;
+pub mod list;
+pub mod log;
+pub mod matrix;
+pub mod note;
+mod own_teardown;
+pub mod report;
+pub mod reset;
+pub mod run;
+pub mod schema;
+pub mod show;
+pub mod ssh;
+pub mod status;
+pub mod step;
+pub mod teardown;
+mod trust;
+pub mod up;
+mod up_flags;
+pub mod validate;
+mod whole_run;
+
+pub use self::{arguments::Cli, common::Common};

@@ -1,0 +1,78 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::{Common, expect};
+use crate::{
+    base::error::Failure,
+    lab::Lab,
+    report::export::{Format, Report},
+    ui::terminal,
+};
+
+/// Export the run: commands, answers, verdicts and the table; works after teardown
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  labctl report --format junit > results.xml")]
+pub struct Args {
+    /// The format [default: markdown]
+    #[arg(long)]
+    format: Option<Format>,
+}
+
+impl Args {
+    pub async fn run(self, common: &Common) -> Result<()> {
+        let lab = common.view_lab()?;
+        if lab.journal.history()?.run.is_none() {
+            let failure = Failure::unavailable(format!("the lab `{}` has no run to report", lab.folder.name));
+            bail!(failure.hint(format!("it never came up; {} starts it", lab.folder.command("up"))));
+        }
+        // The journal's other facts are worth having even when the lab is busy or cannot be reached.
+        if let Ok(locked) = common.open_lab()
+            && let Err(error) = expect::record_table(&locked, common).await
+        {
+            terminal::warn(format!("the table is left out: {error:#}"));
+        }
+        let report = of(&lab)?;
+        let format = self.format.unwrap_or(if common.wants_json() { Format::Json } else { Format::Markdown });
+        terminal::print_rendered(&report.render(format)?)?;
+        common.enforce(&report.predictions)
+    }
+}
+
+pub fn of(lab: &Lab) -> Result<Report> {
+    Ok(Report::new(lab.journal.history()?, lab.state.server.clone()))
+}
+
+#[derive(clap::Args)]
+pub struct ReportFlags {
+    /// Also write a report to this file
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// The report's format [default: junit for .xml, json for .json, else markdown]
+    #[arg(long, requires = "report")]
+    format: Option<Format>,
+}
+
+impl ReportFlags {
+    /// Refuses a file that cannot be written, before the run that it is to hold.
+    pub fn check(&self) -> Result<()> {
+        let has_folder =
+            |file: &Path| file.parent().is_some_and(|dir| dir.as_os_str().is_empty() || dir.is_dir());
+        if let Some(file) = self.report.as_ref().filter(|file| file.is_dir() || !has_folder(file)) {
+            let failure = Failure::usage(format!("cannot write a report to {}", file.display()));
+            bail!(failure.hint("name a file in a folder that exists"));
+        }
+        Ok(())
+    }
+
+    pub fn write(&self, render: impl FnOnce(Format) -> Result<String>) -> Result<()> {
+        let Some(file) = &self.report else { return Ok(()) };
+        let by_extension = match file.extension().and_then(|extension| extension.to_str()) {
+            Some("xml") => Format::Junit,
+            Some("json") => Format::Json,
+            _ => Format::Markdown,
+        };
+        let text = render(self.format.unwrap_or(by_extension))?;
+        std::fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))
+    }
+}

@@ -1,0 +1,84 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::Common;
+use crate::{
+    engine::Runner,
+    lab::{Lab, State},
+    model::exercise::{Exercise, Values},
+    report::task::Task,
+    ui::{Tone, terminal},
+};
+
+/// Show the exercise, or one step's task and commands, with no answers
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  labctl show 3")]
+pub struct Args {
+    /// The step
+    #[arg(value_name = "N")]
+    step: Option<usize>,
+    /// An exercise other than the lab's
+    #[arg(long, value_name = "NAME|PATH")]
+    exercise: Option<String>,
+}
+
+impl Args {
+    pub async fn run(self, common: &Common) -> Result<()> {
+        let (lab, exercise, mut values) = chosen_exercise(self.exercise.as_deref(), common)?;
+        let Some(number) = self.step else {
+            let done = lab.map(|lab| lab.journal.history()).transpose()?.unwrap_or_default().done_steps();
+            return contents(&exercise, &done, common);
+        };
+        let step = exercise.step(number)?;
+        if let Some(lab) =
+            lab.as_ref().filter(|lab| lab.require_ready().is_ok() && !step.node_variables.is_empty())
+        {
+            let looked_up =
+                async { Runner::connect(lab, values.clone(), common.limits()).await?.values_for(step).await };
+            match looked_up.await {
+                Ok(filled) => values = filled,
+                Err(error) => terminal::warn(format!("node names are left unfilled: {error:#}")),
+            }
+        }
+        let task = Task::new(&exercise, step, &values, lab.as_ref().map(|lab| &lab.state.site));
+        common.print(&task, |page| task.draw(page))
+    }
+}
+
+/// The exercise that `--exercise` names, or else the lab's, or else the default. None of them needs a cluster.
+pub fn chosen_exercise(named: Option<&str>, common: &Common) -> Result<(Option<Lab>, Exercise, Values)> {
+    if named.is_none() && (common.lab.is_some() || State::of(&common.folder()?)?.is_some()) {
+        let lab = common.view_lab()?;
+        let (exercise, values) = common.exercise(&lab.state)?;
+        return Ok((Some(lab), exercise, values));
+    }
+    let exercise =
+        crate::load::exercise(&crate::load::reference(named.unwrap_or(crate::load::default_name()))?)?;
+    let values = exercise.values(&common.variables(&Values::new()))?;
+    Ok((None, exercise, values))
+}
+
+fn contents(exercise: &Exercise, done: &[usize], common: &Common) -> Result<()> {
+    let steps = exercise.steps.iter().map(|step| (step.number, done.contains(&step.number), &step.title));
+    let listed: Vec<_> = steps
+        .clone()
+        .map(|(number, done, title)| json!({"number": number, "title": title, "done": done}))
+        .collect();
+    let document =
+        json!({"exercise": exercise.name, "title": exercise.title, "about": exercise.about, "steps": listed});
+    common.print(document, |page| {
+        page.heading(&exercise.title);
+        page.paragraph(&exercise.about);
+        page.gap();
+        let row = |(number, done, title): (usize, bool, &String)| {
+            [number.to_string(), if done { "yes" } else { "no" }.to_owned(), title.clone()]
+        };
+        page.table(&["STEP", "DONE", "TASK"], steps.map(row));
+        if !exercise.teardown().is_empty() {
+            page.heading("Its Teardown commands, which run only with `--run-teardown`");
+        }
+        for action in exercise.teardown() {
+            page.verbatim(Tone::Plain, "  ", &action.command(&exercise.variables));
+        }
+    })
+}

@@ -1,0 +1,58 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::Common;
+use crate::{
+    lab::{Lab, Stage},
+    report::steps::numbers,
+    ui::Tone,
+};
+
+/// Say where the lab stands, and whether its server answers
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  labctl status")]
+pub struct Args {}
+
+impl Args {
+    pub async fn run(self, common: &Common) -> Result<()> {
+        let lab = common.view_lab()?;
+        if lab.state.stage != Stage::Ready {
+            return print(&lab, common, None);
+        }
+        let answer = async { lab.provider(common.offline)?.connect().await?.version().await }.await;
+        print(&lab, common, Some(answer.is_ok()))?;
+        answer.map(drop)
+    }
+}
+
+/// `reachable` is None when the server was not asked.
+pub fn print(lab: &Lab, common: &Common, reachable: Option<bool>) -> Result<()> {
+    let history = lab.journal.history()?;
+    let (state, run) = (&lab.state, history.run.as_ref());
+    let exercise = run.map_or(&state.exercise, |run| &run.exercise);
+    let (done, count) = (history.done_steps(), run.map(|run| run.steps));
+    let next = count.and_then(|count| history.next_step(count));
+    let document = json!({
+        "lab": lab.folder.name, "stage": state.stage, "topology": state.site.label(), "server": state.server,
+        "reachable": reachable, "exercise": exercise, "steps": count, "done": done, "next": next,
+    });
+    common.print(document, |page| {
+        let stage = match (state.stage, reachable) {
+            (Stage::Ready, Some(false)) => "up, but not in working order",
+            (Stage::Ready, _) => "up",
+            (Stage::Starting, _) => "not fully up",
+            (Stage::Stopping, _) => "half torn down",
+            (Stage::Down, _) => "torn down",
+        };
+        let rows = [
+            ("Lab:      ", Some(format!("{} ({stage})", lab.folder.name))),
+            ("Topology: ", Some(state.site.label())),
+            ("Server:   ", state.server.clone()),
+            ("Exercise: ", Some(exercise.clone())),
+            ("Steps:    ", count.map(|count| format!("{count}; done: {}", numbers(&done)))),
+        ];
+        for (label, value) in rows {
+            value.iter().for_each(|value| page.wrapped(Tone::Plain, label, value));
+        }
+    })
+}

@@ -1,0 +1,154 @@
+use std::{ops::RangeInclusive, str::FromStr};
+
+use anyhow::{Result, bail};
+use serde_json::json;
+
+use super::{Common, trust};
+use crate::{
+    base::error::Failure,
+    engine::{Mode, Observer, Runner},
+    lab::Lab,
+    model::{
+        exercise::Exercise,
+        journal::{Entry, History, Note},
+    },
+    report::task::Task,
+    ui::{Page, terminal},
+};
+
+/// Run steps of the exercise, after any earlier ones that have not run
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  labctl step 3")]
+pub struct Args {
+    /// A number, a range such as 2-5, or `next`
+    #[arg(value_name = "N|A-B|next")]
+    steps: Selection,
+    /// Do not run earlier steps first
+    #[arg(long)]
+    only: bool,
+    /// Take your guess before each step runs, and show it beside the answer
+    #[arg(long)]
+    ask: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Selection {
+    Range(RangeInclusive<usize>),
+    Next,
+}
+
+impl FromStr for Selection {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        match (first.parse(), last.parse()) {
+            _ if text == "next" => Ok(Self::Next),
+            (Ok(first), Ok(last)) if first <= last => Ok(Self::Range(first..=last)),
+            _ => Err("give a number, a rising range such as 2-5, or `next`"),
+        }
+    }
+}
+
+impl Args {
+    pub async fn run(self, common: &Common) -> Result<()> {
+        let lab = common.open_lab()?;
+        lab.require_ready()?;
+        let (exercise, values) = common.exercise(&lab.state)?;
+        if common.dry_run {
+            let (earlier, asked) = self.choose(&exercise, &lab.journal.history()?)?;
+            let steps = exercise
+                .steps
+                .iter()
+                .filter(|step| earlier.contains(&step.number) || asked.contains(&step.number));
+            let commands = steps
+                .flat_map(|step| step.actions.iter().map(|action| (step.number, action.command(&values))));
+            return common.print_plan(
+                &commands.map(|(number, command)| format!("step {number}: {command}")).collect::<Vec<_>>(),
+            );
+        }
+        trust::require(&exercise, &lab.state.site, common).await?;
+        let mut runner = Runner::connect(&lab, values, common.limits()).await?;
+        let (earlier, asked) = self.choose(&exercise, &runner.history)?;
+        if !earlier.is_empty() {
+            terminal::note(format!(
+                "First, the earlier steps that have not run: {}",
+                crate::report::steps::numbers(&earlier)
+            ));
+        }
+        runner.observe(echo(&exercise, common));
+        let numbers = [&earlier[..], &asked].concat();
+        for number in &numbers {
+            let step = exercise.step(*number)?;
+            if self.ask && asked.contains(number) {
+                let task = Task::new(&exercise, step, &runner.values_for(step).await?, Some(&lab.state.site));
+                let text = ask_for_guess(&task).await?;
+                runner.record(Entry::Guess(Note { step: Some(*number), text }))?;
+            }
+            runner.step(&exercise, step, Mode::Run).await?;
+        }
+        conclude(&lab, &exercise, &runner.history, &numbers, common)
+    }
+
+    /// The earlier steps that must go first, and those that were asked for.
+    fn choose(&self, exercise: &Exercise, history: &History) -> Result<(Vec<usize>, Vec<usize>), Failure> {
+        let asked: Vec<usize> = match &self.steps {
+            Selection::Next => history.next_step(exercise.steps.len()).into_iter().collect(),
+            Selection::Range(range) => {
+                (exercise.step(*range.start())?.number..=exercise.step(*range.end())?.number).collect()
+            }
+        };
+        let before = if self.only { 0 } else { asked.first().copied().unwrap_or(0) };
+        Ok(((1..before).filter(|step| history.done(*step).is_none()).collect(), asked))
+    }
+}
+
+async fn ask_for_guess(task: &Task) -> Result<String> {
+    let mut page = Page::plain_for_terminal();
+    page.blank();
+    task.draw_commands(&mut page);
+    terminal::note(page.as_str());
+    loop {
+        match terminal::prompt("What will the server answer? ").await? {
+            Some(guess) if guess.is_empty() => terminal::note("Any guess will do, even \"no idea\"."),
+            Some(guess) => return Ok(guess),
+            None => bail!(
+                Failure::usage("no guess was given, so the step did not run")
+                    .hint("type one, or leave out `--ask`")
+            ),
+        }
+    }
+}
+
+/// Shows steps while they run. Under `-o json` only their titles show, as progress.
+pub fn echo(exercise: &Exercise, common: &Common) -> Observer<'static> {
+    let mut view = crate::report::steps::StepView::new(exercise.steps.len());
+    let wants_json = common.wants_json();
+    Box::new(move |entry| {
+        if wants_json {
+            view.progress(entry).iter().for_each(terminal::note);
+            return Ok(());
+        }
+        let mut page = Page::new();
+        view.draw(&mut page, entry);
+        terminal::print_page(&page)
+    })
+}
+
+/// What follows the last of `numbers`: the JSON document, a pointer onwards, and `--strict`.
+pub fn conclude(
+    lab: &Lab,
+    exercise: &Exercise,
+    history: &History,
+    numbers: &[usize],
+    common: &Common,
+) -> Result<()> {
+    let steps: Vec<_> = numbers.iter().filter_map(|number| history.done(*number)).collect();
+    let predictions: Vec<_> = steps.iter().flat_map(|step| &step.end.predictions).collect();
+    let document = json!({"exercise": exercise.name, "server": lab.state.server, "steps": steps, "predictions": predictions});
+    common.print(document, |_| {})?;
+    if history.next_step(exercise.steps.len()).is_none() {
+        terminal::hint(format!("every step has run; {} prints the table", lab.folder.command("expect")));
+    }
+    common.enforce(predictions)
+}

@@ -1,0 +1,51 @@
+//! Consent before a file's commands run on the user's own computer.
+
+use std::io::IsTerminal;
+
+use anyhow::{Result, bail};
+
+use super::Common;
+use crate::{
+    base::{error::Failure, files},
+    model::exercise::Exercise,
+    provider::Site,
+    ui::terminal,
+};
+
+/// Asks once for each content of an exercise's files. Commands on a lab's node need no consent.
+pub async fn require(exercise: &Exercise, site: &Site, common: &Common) -> Result<()> {
+    let runs_here = !matches!(site, Site::Ssh(_)) && exercise.fences().next().is_some();
+    let Some(script) = exercise.script.as_ref().filter(|_| runs_here) else { return Ok(()) };
+    let folder = files::state_dir()?.join("trusted");
+    let consent = folder.join(&script.digest);
+    if consent.exists() {
+        return Ok(());
+    }
+    if !common.trust {
+        ask(exercise).await?;
+    }
+    files::create_private_dir(&folder)?;
+    files::write_private(&consent, &exercise.name)
+}
+
+async fn ask(exercise: &Exercise) -> Result<()> {
+    let refusal = |why: &str| {
+        Failure::usage(format!("{} would run its commands on this computer, {why}", exercise.name))
+            .hint("read the file, then add `--trust`; or run it on an ssh topology")
+    };
+    if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+        bail!(refusal("and there is no terminal to ask on"));
+    }
+    for fence in exercise.fences() {
+        let script = textwrap::indent(&fence.shown(&exercise.variables), "  ");
+        terminal::show_for_consent(&format!("{}:{}\n{script}", fence.file, fence.line));
+    }
+    if !exercise.teardown().is_empty() {
+        terminal::note("Those under Teardown run only with `--run-teardown`.");
+    }
+    terminal::note("These commands would run on this computer, as you. Nothing confines them.");
+    match terminal::prompt("Run them? [y/N] ").await?.unwrap_or_default().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ => bail!(refusal("and you declined")),
+    }
+}

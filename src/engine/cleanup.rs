@@ -1,0 +1,131 @@
+//! Deleting what the exercise made, and nothing else.
+
+use std::{convert::Infallible, time::Duration};
+
+use anyhow::{Result, bail};
+use futures::future::try_join_all;
+use serde_json::Value;
+
+use super::Runner;
+use crate::{
+    api::Request,
+    base::error::Failure,
+    model::{
+        Address, Resource,
+        journal::{Entry, Owned},
+    },
+    provider::{Provider, Site},
+    ui::terminal,
+};
+
+/// Above a pod's default 30 s of grace, which pods that a controller deletes may use up.
+const PATIENCE: Duration = Duration::from_secs(45);
+
+impl Runner<'_> {
+    /// The exercise's objects that still exist, newest first.
+    pub async fn own_objects(&self) -> Result<Vec<(Address, Value)>> {
+        let addresses = self.history.owned.iter().rev().map(|owned| &owned.address);
+        let found =
+            try_join_all(addresses.clone().map(async |address| self.cluster.find(&address.path()).await))
+                .await?;
+        let mut own = Vec::new();
+        for (address, object) in addresses.zip(found).filter_map(|(address, object)| Some((address, object?)))
+        {
+            if self.owns(address, &object) {
+                own.push((address.clone(), object));
+            } else {
+                terminal::warn(format!(
+                    "{address} stays, because somebody has replaced the one that this lab made"
+                ));
+            }
+        }
+        Ok(own)
+    }
+
+    /// Deletes the exercise's objects and waits until they are gone. Returns how many there were.
+    pub async fn clean(&mut self) -> Result<usize> {
+        let objects = self.own_objects().await?;
+        for (address, object) in &objects {
+            self.delete_now(address, object).await?;
+        }
+        let removals = try_join_all(
+            objects.iter().map(|(address, object)| self.await_removal(address, object, PATIENCE)),
+        );
+        let obstacles = tokio::select! {
+            obstacles = removals => obstacles?,
+            Err(error) = self.end_terminating_pods(), if matches!(self.provider, Provider::Local(_)) => return Err(error),
+        };
+        let obstacles: Vec<String> = obstacles.into_iter().flatten().collect();
+        if !obstacles.is_empty() {
+            let failure = Failure::unavailable(obstacles.join("\n"));
+            bail!(failure.hint(
+                "remove what holds it, such as a pod that uses a claim, then run the same command again"
+            ));
+        }
+        // A controller may have replaced one of its objects before it went itself.
+        for (address, object) in self.remade(&objects).await? {
+            self.delete_now(&address, &object).await?;
+        }
+        for owned in self.history.owned.clone() {
+            self.record(Entry::Disowns(owned.address))?;
+        }
+        Ok(objects.len())
+    }
+
+    async fn remade(&self, deleted: &[(Address, Value)]) -> Result<Vec<(Address, Value)>> {
+        let by_controller = |owned: &Owned| owned.proof == crate::model::journal::Proof::ByController;
+        if deleted.is_empty() || !self.history.owned.iter().any(by_controller) {
+            Ok(Vec::new())
+        } else {
+            self.own_objects().await
+        }
+    }
+
+    async fn delete_now(&self, address: &Address, object: &Value) -> Result<()> {
+        let exchange = self.cluster.send(self.deletion(address, object, false)).await?;
+        // Gone, or replaced by another, since it was read.
+        if !matches!(exchange.status, 404 | 409) {
+            exchange.accepted()?;
+        }
+        Ok(())
+    }
+
+    /// With no kubelet, a pod that a controller deletes would stay Terminating and pin its claim.
+    async fn end_terminating_pods(&self) -> Result<Infallible> {
+        let (api_version, kind, plural) = ("v1".to_owned(), "Pod".to_owned(), "pods".to_owned());
+        let resource = Resource { api_version, kind, plural, namespaced: true };
+        let has_grace = |pod: &Value| {
+            pod["metadata"]["deletionGracePeriodSeconds"].as_u64().is_some_and(|grace| grace > 0)
+        };
+        loop {
+            let any = |pods: &[&Value]| pods.iter().any(|pod| has_grace(pod));
+            let pods = self.cluster.watch_until(Request::get("/api/v1/pods"), PATIENCE, any).await?.objects;
+            for pod in pods.iter().filter(|pod| has_grace(pod)) {
+                let text = |key: &str| pod["metadata"][key].as_str().unwrap_or_default().to_owned();
+                let address =
+                    Address { resource: resource.clone(), namespace: text("namespace"), name: text("name") };
+                self.delete_now(&address, pod).await?;
+            }
+        }
+    }
+}
+
+/// A sentence for each folder that outlives its volume.
+pub fn retained_notes(owned: &[Owned], site: &Site) -> Vec<String> {
+    let note = |owned: &Owned| {
+        let (folder, volume) = (owned.retains.as_ref()?, &owned.address.name);
+        let (path, node) = (&folder.path, folder.node.as_deref().unwrap_or("its node"));
+        Some(match site {
+            Site::Local(_) => format!(
+                "{volume} was Retain, so on a real node {path} would remain. A local lab never made it."
+            ),
+            Site::Ssh(_) => {
+                format!("{path} remains on {node}, because {volume} was Retain. labctl does not delete it.")
+            }
+            Site::Existing(_) => {
+                format!("If {path} exists on {node}, it remains, because {volume} was Retain.")
+            }
+        })
+    };
+    owned.iter().filter_map(note).collect()
+}

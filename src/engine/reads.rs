@@ -1,0 +1,134 @@
+//! Actions that only read: get, discover and fetch.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{Runner, answer::Answer};
+use crate::{
+    api::Request,
+    base::{
+        input::{MAX_FILE_BYTES, Source},
+        web,
+    },
+    model::{
+        Exchange,
+        exercise::{ObjectName, Part, Template},
+        journal::{Entry, Line},
+    },
+    ui::{Page, Tone, progress},
+};
+
+const AS_TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io";
+
+impl Runner<'_> {
+    /// The object or list, or None where there is no such object.
+    pub(super) async fn read(&self, object: &ObjectName) -> Result<Option<Value>> {
+        let exchange = self.cluster.send(Request::get(self.path_of(object).await?)).await?.without_secrets();
+        if exchange.status == 404 { Ok(None) } else { exchange.accepted()?.json().map(Some) }
+    }
+
+    async fn path_of(&self, object: &ObjectName) -> Result<String> {
+        let address = self.address(object).await?;
+        Ok(if object.name.is_some() { address.path() } else { address.collection() })
+    }
+
+    /// Asks for kubectl's table with the objects in it, so that what is shown is what is judged.
+    pub(super) async fn get(&self, object: &ObjectName, tabulate: bool) -> Result<Answer> {
+        let request = Request { accept: AS_TABLE, ..Request::get(self.path_of(object).await?) };
+        let exchange = self.cluster.send(request.query("includeObject", "Object")).await?;
+        let mut answer = Answer::of_exchange(&exchange, &object.fill(&self.values).to_string())?;
+        if let Some(table) = answer.parts.get_mut(&Part::Body).filter(|_| exchange.succeeded()) {
+            answer.lines.retain(|line| !matches!(line, Line::Status(_)));
+            answer.lines.extend(tabulate.then(|| Line::Output(table_text(table))));
+            let mut items: Vec<Value> = items(&table["rows"]).map(|row| row["object"].clone()).collect();
+            *table =
+                if object.name.is_some() { items.pop().unwrap_or_default() } else { json!({"items": items}) };
+        }
+        Ok(answer)
+    }
+
+    pub(super) async fn discover(&self, group: &str) -> Result<Answer> {
+        let served = self.discovery.group(group).await?;
+        let rows = served.iter().flat_map(|(version, resources)| {
+            resources.iter().map(move |resource| [&resource.name, version, &resource.kind])
+        });
+        let mut page = Page::plain();
+        page.table(&["NAME", "APIVERSION", "KIND"], rows.clone());
+        let resources: Vec<Value> = rows
+            .map(|[name, version, kind]| json!({"name": name, "apiVersion": version, "kind": kind}))
+            .collect();
+        let versions: Vec<&String> = served.iter().map(|(version, _)| version).collect();
+        let mut answer = Answer::of_body(json!({"versions": versions, "resources": resources}));
+        answer.lines.push(Line::Output(page.as_str().to_owned()));
+        Ok(answer)
+    }
+
+    /// A site that cannot be reached or read says nothing about the text, so it is not measured.
+    pub(super) async fn fetch(&mut self, url: &Template) -> Result<Answer> {
+        if self.limits.offline {
+            return Ok(Answer::not_measured("--offline skips fetching"));
+        }
+        let url = url.fill(&self.values);
+        let started = std::time::Instant::now();
+        let fetched =
+            progress::waiting_for(&format!("for {url}"), web::get_text(&url, MAX_FILE_BYTES as usize)).await;
+        let (status, body) = match fetched {
+            Ok(answered) => answered,
+            Err(error) => return Ok(Answer::not_measured(format!("{error:#}"))),
+        };
+        let millis = started.elapsed().as_millis() as u64;
+        let exchange = Exchange {
+            method: "GET".to_owned(),
+            path: url,
+            sent: None,
+            status,
+            warnings: Vec::new(),
+            body,
+            millis,
+        };
+        self.record(Entry::Exchange(exchange.clone()))?;
+        let Exchange { path: url, body, .. } = &exchange;
+        if !exchange.succeeded() {
+            return Ok(Answer::not_measured(format!("{url} answered {}", exchange.status_line())));
+        }
+        Ok(match Source::from_bytes(url, body.as_bytes()).and_then(|source| source.lenient_documents()) {
+            Ok(documents) if documents.iter().any(|document| document.is_object() || document.is_array()) => {
+                let mut answer = Answer::of_body(json!(documents));
+                answer.lines.push(Line::Status(exchange.status_line()));
+                answer
+            }
+            Ok(_) => Answer::not_measured(format!("{url} holds no YAML or JSON object")),
+            Err(error) => Answer::not_measured(format!("the answer is not YAML: {error}")),
+        })
+    }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> + Clone {
+    list.as_array().into_iter().flatten()
+}
+
+/// The server's own table, less the columns that say nothing here, so that it fits a terminal.
+fn table_text(table: &Value) -> String {
+    let cell = |row: &Value, column: usize| match &row["cells"][column] {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    };
+    let rows = items(&table["rows"]);
+    let informs = |column: usize| {
+        rows.clone().any(|row| !["", "<unset>", "<none>", "false"].contains(&cell(row, column).as_str()))
+    };
+    let columns: Vec<(usize, String)> = items(&table["columnDefinitions"])
+        .enumerate()
+        .filter(|(index, column)| column["priority"] == 0 && column["name"] != "Age" && informs(*index))
+        .map(|(index, column)| (index, column["name"].as_str().unwrap_or_default().to_uppercase()))
+        .collect();
+    let mut page = Page::plain();
+    match columns.iter().map(|(_, name)| name.as_str()).collect::<Vec<_>>() {
+        header if header.is_empty() => page.wrapped(Tone::Plain, "", "none found"),
+        header => {
+            page.table(&header, rows.map(|row| columns.iter().map(move |(index, _)| cell(row, *index))))
+        }
+    }
+    page.as_str().to_owned()
+}

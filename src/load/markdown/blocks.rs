@@ -1,0 +1,135 @@
+//! A Markdown document, flattened to the blocks that an exercise is made of.
+
+use std::ops::Range;
+
+use anyhow::{Result, bail};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+
+use crate::base::input::Source;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Block {
+    Heading(HeadingLevel, String),
+    /// A top-level paragraph that starts with bold words, and the rest of it.
+    Labelled(String, String),
+    /// The start of an item in a top-level numbered list, with the number that a reader sees.
+    Item(u64),
+    Prose(String),
+    Shell {
+        script: String,
+        line: usize,
+    },
+}
+
+pub fn blocks(source: &Source) -> Result<Vec<Block>> {
+    let mut reader = Reader::default();
+    let options = Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_HEADING_ATTRIBUTES;
+    for (event, range) in Parser::new_ext(&source.text, options).into_offset_iter() {
+        reader.take(event, range, source)?;
+    }
+    Ok(reader.blocks)
+}
+
+#[derive(Default)]
+struct Reader {
+    blocks: Vec<Block>,
+    text: String,
+    /// The bold words at the head of the current paragraph.
+    label: Option<String>,
+    in_leading_bold: bool,
+    /// The next number of each open list, outermost first.
+    lists: Vec<Option<u64>>,
+    quotes: usize,
+    /// The first line of the open fence, if it is one that runs.
+    shell_line: Option<usize>,
+    /// The lines counted so far, and the offset that they reach.
+    counted: (usize, usize),
+}
+
+impl Reader {
+    fn take(&mut self, event: Event, range: Range<usize>, source: &Source) -> Result<()> {
+        let is_top = self.lists.is_empty() && self.quotes == 0;
+        match event {
+            Event::Text(text) => self.text += &text,
+            Event::Code(code) => self.text += &format!("`{code}`"),
+            Event::SoftBreak => self.text.push(' '),
+            Event::HardBreak => self.text.push('\n'),
+            Event::Start(Tag::Strong) if is_top && self.label.is_none() => {
+                self.in_leading_bold = self.text.trim().is_empty();
+            }
+            Event::End(TagEnd::Strong) if self.in_leading_bold => {
+                self.in_leading_bold = false;
+                self.label = Some(std::mem::take(&mut self.text));
+            }
+            Event::End(TagEnd::Heading(level)) if is_top => {
+                let text = self.label.take().unwrap_or_default() + &std::mem::take(&mut self.text);
+                self.blocks.push(Block::Heading(level, text.trim().to_owned()));
+            }
+            Event::Start(Tag::List(first)) => {
+                self.end_prose();
+                self.lists.push(first);
+            }
+            Event::End(TagEnd::List(_)) => drop(self.lists.pop()),
+            Event::Start(Tag::Item) => self.start_item(),
+            Event::Start(Tag::BlockQuote(_)) => {
+                self.end_prose();
+                self.quotes += 1;
+            }
+            Event::End(TagEnd::BlockQuote(_)) => self.quotes -= 1,
+            Event::Start(Tag::CodeBlock(kind)) => self.start_code(&kind, range, source)?,
+            Event::End(TagEnd::CodeBlock) => {
+                let code = std::mem::take(&mut self.text);
+                self.blocks.push(match self.shell_line.take() {
+                    Some(line) => Block::Shell { script: code, line },
+                    None => Block::Prose(textwrap::indent(code.trim_end(), "  ")),
+                });
+            }
+            Event::End(TagEnd::MetadataBlock(_)) => self.text.clear(),
+            Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::Heading(_)) => self.end_prose(),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn start_item(&mut self) {
+        let is_step = self.lists.len() == 1 && self.quotes == 0;
+        match self.lists.last_mut() {
+            Some(Some(number)) => {
+                if is_step {
+                    self.blocks.push(Block::Item(*number))
+                } else {
+                    self.text = format!("{number}. ")
+                }
+                *number += 1;
+            }
+            _ => self.text = "- ".to_owned(),
+        }
+    }
+
+    fn start_code(&mut self, kind: &CodeBlockKind, range: Range<usize>, source: &Source) -> Result<()> {
+        self.end_prose();
+        let CodeBlockKind::Fenced(info) = kind else { return Ok(()) };
+        let (lines, offset) = self.counted;
+        self.counted = (lines + source.text[offset..range.start].matches('\n').count(), range.start);
+        let line = self.counted.0 + 1;
+        // Markdown ends such a fence silently, and the rest of the file then reads inside out.
+        let last_line = source.text[range].lines().skip(1).last().unwrap_or_default().trim_end();
+        if self.quotes == 0 && !last_line.ends_with("```") && !last_line.ends_with("~~~") {
+            let failure = source.error(line, "this fence is not closed");
+            bail!(failure.hint("indent all of it with its list item, a here-document's last line too"));
+        }
+        let language = info.split([' ', ',', '{']).next().unwrap_or_default().to_lowercase();
+        self.shell_line =
+            (self.quotes == 0 && ["", "sh", "bash", "shell"].contains(&&*language)).then_some(line + 1);
+        Ok(())
+    }
+
+    fn end_prose(&mut self) {
+        let text = std::mem::take(&mut self.text);
+        match self.label.take() {
+            Some(label) => self.blocks.push(Block::Labelled(label, text)),
+            None if text.trim().is_empty() => {}
+            None => self.blocks.push(Block::Prose(text.trim().to_owned())),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Loads an exercise from Markdown, as its author wrote it.
+
+mod blocks;
+mod outline;
+pub mod sidecar;
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use sha2::{Digest, Sha256};
+
+use self::outline::{Outline, Passage};
+use crate::{
+    base::input::Source,
+    load::folder::Folder,
+    model::exercise::{Action, Exercise, Expect, Question, Script, Step, Verb},
+};
+
+pub fn is_markdown(file: &str) -> bool {
+    let extension = Path::new(file).extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown")
+}
+
+/// The optional file that stands beside a Markdown file.
+pub fn sidecar_of(file: &str) -> String {
+    Path::new(file).with_extension("labctl.yaml").to_string_lossy().into_owned()
+}
+
+pub(super) fn load(folder: &Folder, file_name: &str) -> Result<Exercise> {
+    let source = folder.read(file_name)?;
+    let name = Path::new(file_name).file_stem().unwrap_or_default().to_string_lossy();
+    let (mut exercise, step_digests) = parse(&source, &name)?;
+    let mut digest = Sha256::new_with_prefix(&source.text);
+    if folder.has(&sidecar_of(file_name)) {
+        let beside = folder.read(&sidecar_of(file_name))?;
+        sidecar::apply(&mut exercise, &step_digests, folder, &beside)?;
+        digest.update(format!("\0{}", beside.text));
+    }
+    if let Some(script) = &mut exercise.script {
+        script.digest = hex::encode(digest.finalize());
+    }
+    Ok(exercise)
+}
+
+/// The exercise, and the digest of each step's text.
+fn parse(source: &Source, name: &str) -> Result<(Exercise, Vec<String>)> {
+    let outline = Outline::of(blocks::blocks(source)?, &source.name);
+    if outline.steps.is_empty() {
+        let failure = source.error(1, "the exercise has no steps");
+        bail!(failure.hint("steps are a numbered list under a paragraph `**Do**` or a heading `Do`"));
+    }
+    let digests = outline.steps.iter().map(Passage::digest).collect();
+    let read_on = Some(outline.read_on.lead).filter(|text| !text.is_empty());
+    let exercise = Exercise {
+        name: name.to_owned(),
+        title: outline.title.unwrap_or_else(|| name.to_owned()),
+        about: match outline.topology.lead {
+            lead if lead.is_empty() => lead,
+            lead => format!("Topology: {lead}"),
+        },
+        steps: outline.steps.into_iter().zip(1..).map(|(passage, number)| step(passage, number)).collect(),
+        expect: Expect {
+            about: outline.expect.lead.clone(),
+            actions: actions(outline.expect),
+            ..Expect::default()
+        },
+        read_on: read_on.map(|text| Question { text, explanation: None }),
+        script: Some(Script {
+            digest: String::new(),
+            teardown: actions(outline.teardown),
+            stray_fences: outline.stray_fences,
+        }),
+        ..Exercise::default()
+    };
+    Ok((exercise, digests))
+}
+
+fn step(passage: Passage, number: usize) -> Step {
+    let (title, about) = passage.title_and_rest();
+    Step { number, title, about, actions: actions(passage), ..Step::default() }
+}
+
+fn actions(passage: Passage) -> Vec<Action> {
+    let action = |fence| Action {
+        verb: Verb::Commands(fence),
+        name: None,
+        may_fail: true,
+        needs: None,
+        show: Vec::new(),
+        makes: Vec::new(),
+    };
+    passage.fences.into_iter().map(action).collect()
+}
+
+#[cfg(test)]
+mod tests;

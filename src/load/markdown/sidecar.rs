@@ -1,0 +1,198 @@
+//! `NAME.labctl.yaml`, format version 1: what a Markdown exercise cannot say itself.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use anyhow::{Result, bail};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    base::{
+        input::{Located, Source},
+        name::Name,
+    },
+    load::{
+        folder::Folder,
+        yaml::{Loader, format},
+    },
+    model::exercise::{Action, Exercise, Fence, Mark, Step, Verb},
+};
+
+const VERSION: u32 = 1;
+
+/// Additions to the Markdown exercise of the same name.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SidecarFile {
+    /// The format version: 1.
+    #[serde(rename = "version")]
+    _version: u32,
+    /// Defaults for `${{ name }}`. `--set name=value` overrides them.
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Value>")]
+    variables: BTreeMap<String, String>,
+    requires: Option<format::Requires>,
+    /// Text in the commands, such as `<the worker's node name>`, and what to put in its place.
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Value>")]
+    placeholders: BTreeMap<String, Located<String>>,
+    #[serde(default)]
+    steps: Vec<StepAdditions>,
+    expect: Option<ExpectAdditions>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct StepAdditions {
+    /// The step's number.
+    step: Located<usize>,
+    /// The digest of the step's text. `labctl validate` gives it when it is missing or out of date.
+    digest: Option<Located<String>>,
+    title: Option<String>,
+    question: Option<String>,
+    /// The question's answer, which only `labctl explain` shows.
+    explanation: Option<Located<String>>,
+    #[serde(default)]
+    commands: Vec<CommandAdditions>,
+    /// What the step asks for in prose. These run before its commands, if it has any.
+    #[serde(default)]
+    actions: Vec<Located<format::Action>>,
+    #[serde(default)]
+    predictions: Vec<format::Prediction>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ExpectAdditions {
+    #[serde(default)]
+    commands: Vec<CommandAdditions>,
+    #[serde(default)]
+    predictions: Vec<format::Prediction>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct CommandAdditions {
+    /// Words that stand in this command, and in no other of the step.
+    has: Located<String>,
+    /// The name by which predictions refer to its output and exit code.
+    #[serde(rename = "as")]
+    name: Option<Name>,
+    /// Seconds after which to stop it.
+    timeout: Option<u32>,
+}
+
+pub(super) fn apply(
+    exercise: &mut Exercise,
+    digests: &[String],
+    folder: &Folder,
+    source: &Source,
+) -> Result<()> {
+    let mut file: SidecarFile = source.versioned(VERSION)?;
+    let mut loader = Loader::new(folder, source, &file.variables);
+    exercise.requires = loader.preconditions(file.requires)?;
+    for (placeholder, filling) in &file.placeholders {
+        if placeholder.is_empty() || !exercise.fences().any(|fence| fence.script.contains(placeholder)) {
+            let failure = source.error(filling.line, format!("no command has `{placeholder}`"));
+            bail!(failure.hint("copy the placeholder from the Markdown, with its angle brackets"));
+        }
+    }
+    let fill = |actions: &mut [Action], loader: &Loader| {
+        for fence in fences(actions) {
+            for (placeholder, filling) in
+                file.placeholders.iter().filter(|(it, _)| fence.script.contains(*it))
+            {
+                fence.fillings.push((placeholder.clone(), loader.template(filling)?));
+            }
+        }
+        anyhow::Ok(())
+    };
+    for step in &mut exercise.steps {
+        fill(&mut step.actions, &loader)?;
+        if let Some(at) = file.steps.iter().position(|additions| *additions.step == step.number) {
+            let additions = file.steps.remove(at);
+            check_digest(&additions, &digests[step.number - 1], source)?;
+            add_to_step(step, additions, &mut loader, source)?;
+        }
+        step.node_variables = loader.node_variables_used();
+    }
+    if let Some(StepAdditions { step, .. }) = file.steps.first() {
+        let count = exercise.steps.len();
+        let failure =
+            source.error(step.line, format!("step {} is listed twice, or does not exist", step.value));
+        bail!(failure.hint(format!("the Markdown has steps 1 to {count}")));
+    }
+    let expect = &mut exercise.expect;
+    fill(&mut expect.actions, &loader)?;
+    exercise.script.iter_mut().try_for_each(|script| fill(&mut script.teardown, &loader))?;
+    if let Some(additions) = file.expect {
+        mark(&mut expect.actions, additions.commands, source)?;
+        expect.predictions = loader.predictions(additions.predictions, &expect.actions)?;
+    }
+    expect.node_variables = loader.node_variables_used();
+    exercise.variables = file.variables;
+    Ok(())
+}
+
+fn fences(actions: &mut [Action]) -> impl Iterator<Item = &mut Fence> {
+    actions
+        .iter_mut()
+        .filter_map(|action| if let Verb::Commands(fence) = &mut action.verb { Some(fence) } else { None })
+}
+
+fn check_digest(additions: &StepAdditions, current: &str, source: &Source) -> Result<()> {
+    let StepAdditions { step, digest, .. } = additions;
+    match digest {
+        Some(digest) if digest.value == current => Ok(()),
+        Some(digest) => {
+            let failure = source.error(digest.line, format!("the text of step {} has changed", step.value));
+            bail!(
+                failure.hint(format!(
+                    "check that these additions still fit it, then write `digest: \"{current}\"`"
+                ))
+            )
+        }
+        None => {
+            let failure = source.error(step.line, format!("step {} has no digest of its text", step.value));
+            bail!(failure.hint(format!("add `digest: \"{current}\"`")))
+        }
+    }
+}
+
+fn add_to_step(
+    step: &mut Step,
+    additions: StepAdditions,
+    loader: &mut Loader,
+    source: &Source,
+) -> Result<()> {
+    mark(&mut step.actions, additions.commands, source)?;
+    step.actions.splice(..0, loader.actions(additions.actions)?);
+    step.predictions = loader.predictions(additions.predictions, &step.actions)?;
+    step.question = loader.question(additions.question, additions.explanation)?;
+    if let Some(title) = additions.title {
+        let first_sentence = std::mem::replace(&mut step.title, title);
+        if !first_sentence.ends_with('…') {
+            step.about = format!("{first_sentence}. {}", step.about);
+        }
+    }
+    Ok(())
+}
+
+fn mark(actions: &mut [Action], commands: Vec<CommandAdditions>, source: &Source) -> Result<()> {
+    for CommandAdditions { has, name, timeout } in commands {
+        let count: usize = fences(actions).map(|fence| fence.script.matches(&has.value).count()).sum();
+        let fence = fences(actions).find(|fence| fence.script.contains(&has.value));
+        let Some(fence) = fence.filter(|_| count == 1) else {
+            let failure =
+                source.error(has.line, format!("`{}` stands in these commands {count} times", has.value));
+            bail!(failure.hint("copy words that only one command has"));
+        };
+        fence.marks.push(Mark {
+            words: has.value,
+            name: name.map(|name| name.to_string()),
+            patience: timeout.map(|seconds| Duration::from_secs(seconds.into())),
+        });
+    }
+    Ok(())
+}

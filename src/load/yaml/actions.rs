@@ -1,0 +1,179 @@
+//! From an action's keys to its one verb.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::{Loader, format};
+use crate::{
+    base::{error::suggest, input::Located},
+    model::exercise::{Action, Manifest, Sending, Test, Until, Verb},
+};
+
+const DEFAULT_PATIENCE_SECONDS: u32 = 60;
+
+#[derive(Clone, Copy)]
+enum Key {
+    Apply,
+    Create,
+    DryRun,
+    Patch,
+    Delete,
+    Get,
+    Discover,
+    Wait,
+    Fetch,
+    Shell,
+}
+
+impl Key {
+    /// The key's name, and the options that only some verbs take.
+    fn grammar(self) -> (&'static str, &'static [&'static str]) {
+        match self {
+            Self::Apply => ("apply", &["namespace"]),
+            Self::Create => ("create", &["namespace"]),
+            Self::DryRun => ("dry-run", &["until", "timeout"]),
+            Self::Patch => ("patch", &["with", "namespace"]),
+            Self::Delete => ("delete", &["namespace", "timeout"]),
+            Self::Get => ("get", &["namespace"]),
+            Self::Discover => ("discover", &[]),
+            Self::Wait => ("wait", &["until", "event", "gone", "namespace", "timeout"]),
+            Self::Fetch => ("fetch", &[]),
+            Self::Shell => ("shell", &["on", "timeout", "namespace"]),
+        }
+    }
+}
+
+fn line<T>(key: &Option<Located<T>>) -> Option<usize> {
+    key.as_ref().map(|key| key.line)
+}
+
+impl Loader<'_> {
+    pub fn actions(&self, specs: Vec<Located<format::Action>>) -> Result<Vec<Action>> {
+        let mut actions: Vec<Action> = Vec::new();
+        for spec in specs {
+            let name = spec.name.as_ref().map(|name| name.to_string());
+            if let Some(taken) =
+                spec.name.as_ref().filter(|_| actions.iter().any(|action| action.name == name))
+            {
+                let failure =
+                    self.source.error(taken.line, format!("two actions are called `{}`", taken.value));
+                bail!(failure.hint("give each its own `as:`"));
+            }
+            let makes = spec.makes.iter().map(|object| self.one_object(object, spec.namespace.as_ref()));
+            actions.push(Action {
+                verb: self.verb(&spec)?,
+                name,
+                may_fail: spec.may_fail,
+                needs: spec.needs,
+                makes: makes.collect::<Result<_>>()?,
+                show: spec.value.show,
+            });
+        }
+        Ok(actions)
+    }
+
+    fn verb(&self, spec: &Located<format::Action>) -> Result<Verb> {
+        let (key, target) = self.verb_key(spec)?;
+        let namespace = spec.namespace.as_ref();
+        let patience =
+            Duration::from_secs(spec.timeout.as_deref().copied().unwrap_or(DEFAULT_PATIENCE_SECONDS).into());
+        let lacks = |what: &str| {
+            self.source
+                .error(spec.line, format!("`{}` needs {what}", key.grammar().0))
+                .hint("add it to this action")
+        };
+        Ok(match key {
+            Key::Apply | Key::Create if namespace.is_some() && spec.makes.is_empty() => {
+                let failure =
+                    self.source.error(spec.line, "a manifest is sent as written, whatever `namespace` says");
+                bail!(failure.hint("put the namespace in the manifest's metadata"))
+            }
+            Key::Apply => Verb::Send { how: Sending::Apply, manifest: self.manifest(target)? },
+            Key::Create => Verb::Send { how: Sending::Create, manifest: self.manifest(target)? },
+            Key::DryRun => Verb::DryRun {
+                manifest: self.manifest(target)?,
+                until: spec.until.as_ref().map_or_else(|| Ok(Test::default()), |until| self.until(until))?,
+                patience,
+            },
+            Key::Patch => Verb::Patch {
+                object: self.one_object(target, namespace)?,
+                patch: self.json(spec.with.as_ref().ok_or_else(|| lacks("`with`"))?)?,
+            },
+            Key::Delete => Verb::Delete { object: self.one_object(target, namespace)?, patience },
+            Key::Get => Verb::Get { object: self.objects(target, namespace)? },
+            Key::Discover => Verb::Discover { group: target.value.clone() },
+            Key::Wait => {
+                let until = match (&spec.until, &spec.event, spec.gone.as_deref()) {
+                    (Some(until), None, None) => Until::Passes(self.until(until)?),
+                    (None, Some(reason), None) => Until::Event { reason: reason.value.clone() },
+                    (None, None, Some(true)) => Until::Gone,
+                    _ => bail!(lacks("one of `until`, `event` and `gone: true`")),
+                };
+                Verb::Wait { object: self.one_object(target, namespace)?, until, patience }
+            }
+            Key::Fetch => Verb::Fetch { url: self.template(target)? },
+            Key::Shell => Verb::Shell {
+                on: spec.on.as_ref().ok_or_else(|| lacks("`on: worker` or `on: control-plane`"))?.value,
+                script: self.template(target)?,
+                patience,
+            },
+        })
+    }
+
+    fn verb_key<'s>(&self, spec: &'s Located<format::Action>) -> Result<(Key, &'s Located<String>)> {
+        let keys = [
+            (Key::Apply, &spec.apply),
+            (Key::Create, &spec.create),
+            (Key::DryRun, &spec.dry_run),
+            (Key::Patch, &spec.patch),
+            (Key::Delete, &spec.delete),
+            (Key::Get, &spec.get),
+            (Key::Discover, &spec.discover),
+            (Key::Wait, &spec.wait),
+            (Key::Fetch, &spec.fetch),
+            (Key::Shell, &spec.shell),
+        ];
+        let given: Vec<_> = keys.iter().filter_map(|(key, target)| Some((*key, target.as_ref()?))).collect();
+        let [(key, target)] = given[..] else {
+            let failure =
+                self.source.error(spec.line, format!("an action has one verb, and this has {}", given.len()));
+            let verbs = keys.map(|(key, _)| key.grammar().0).join(", ");
+            bail!(failure.hint(format!("start each action with `- ` and one of: {verbs}")));
+        };
+        let (name, takes) = key.grammar();
+        let options = [
+            ("with", line(&spec.with)),
+            ("until", line(&spec.until)),
+            ("event", line(&spec.event)),
+            ("gone", line(&spec.gone)),
+            ("on", line(&spec.on)),
+            ("namespace", line(&spec.namespace)),
+            ("timeout", line(&spec.timeout)),
+        ];
+        for (option, line) in options.into_iter().filter(|(option, _)| !takes.contains(option)) {
+            if let Some(line) = line {
+                bail!(
+                    self.source.error(line, format!("`{name}` does not take `{option}`")).hint("remove it")
+                );
+            }
+        }
+        Ok((key, target))
+    }
+
+    fn manifest(&self, file: &Located<String>) -> Result<Manifest> {
+        if !self.folder.has(file) {
+            let failure =
+                self.source.error(file.line, format!("the manifest `{}` does not exist", file.value));
+            bail!(match self.folder.neighbours(file) {
+                others if others.is_empty() => failure.hint("its path starts at this file's folder"),
+                others => failure.hint(suggest(file, others)),
+            });
+        }
+        let source = self.folder.read(file)?;
+        self.check_variables(&source.text, &source, |offset| source.line_at(offset))?;
+        let manifest = Manifest { file: file.value.clone(), source };
+        manifest.documents(&self.samples)?;
+        Ok(manifest)
+    }
+}

@@ -1,0 +1,195 @@
+//! `exercise.yaml`, format version 1. Its doc comments become the JSON Schema's descriptions.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    base::{input::Located, name::Name, release::Release},
+    model::{
+        exercise::{JsonPath, Need, Part},
+        topology::Role,
+    },
+};
+
+/// An exercise: steps to run, and what its text predicts.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ExerciseFile {
+    /// The format version: 1.
+    #[serde(rename = "version")]
+    _version: u32,
+    pub name: Name,
+    pub title: String,
+    #[serde(default)]
+    pub about: String,
+    /// Defaults for `${{ name }}`. `--set name=value` overrides them.
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Value>")]
+    pub variables: BTreeMap<String, String>,
+    pub requires: Option<Requires>,
+    pub steps: Located<Vec<Step>>,
+    pub expect: Option<Expect>,
+    /// A question to go on with after Expect.
+    pub read_on: Option<ReadOn>,
+}
+
+/// What must be true of the cluster before the first step.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Requires {
+    /// No default StorageClass, and no claim of somebody else's that a new default would change.
+    #[serde(default)]
+    pub no_default_class: bool,
+    /// The fewest nodes beside the control plane.
+    #[serde(default)]
+    pub workers: usize,
+    /// The oldest release.
+    pub kubernetes: Option<Release>,
+    /// Objects that must not exist, such as `csidriver/NAME`.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub absent: Vec<Located<String>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    pub title: String,
+    #[serde(default)]
+    pub about: String,
+    pub question: Option<String>,
+    /// The question's answer, which only `labctl explain` shows.
+    pub explanation: Option<Located<String>>,
+    /// Without any, the step is the learner's to do.
+    #[serde(default)]
+    pub actions: Vec<Located<Action>>,
+    #[serde(default)]
+    pub predictions: Vec<Prediction>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Expect {
+    #[serde(default)]
+    pub about: String,
+    /// The claims of the table. By default, all that the steps make.
+    pub claims: Option<Vec<Located<String>>>,
+    #[serde(default)]
+    pub predictions: Vec<Prediction>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadOn {
+    pub question: String,
+    pub explanation: Option<String>,
+}
+
+/// One of apply, create, dry-run, patch, delete, get, discover, wait, fetch and shell, with its options.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Action {
+    /// A manifest to apply on the server side.
+    pub apply: Option<Located<String>>,
+    /// A manifest to create.
+    pub create: Option<Located<String>>,
+    /// A manifest to create as a server-side dry run, again and again `until` the answer passes.
+    pub dry_run: Option<Located<String>>,
+    /// An object of the exercise's, such as `pvc/data`, to merge-patch `with` something.
+    pub patch: Option<Located<String>>,
+    /// An object of the exercise's to delete. The action ends when it is gone.
+    pub delete: Option<Located<String>>,
+    /// An object, or a resource such as `storageclass`, to read.
+    pub get: Option<Located<String>>,
+    /// An API group whose versions and resources to list.
+    pub discover: Option<Located<String>>,
+    /// An object to watch `until` a test passes, for an `event`, or till it is `gone`.
+    pub wait: Option<Located<String>>,
+    /// The URL of YAML or JSON to download. The answer is the list of its documents.
+    pub fetch: Option<Located<String>>,
+    /// A bash script to run `on` a node.
+    pub shell: Option<Located<String>>,
+
+    pub with: Option<Located<Value>>,
+    pub until: Option<Located<Check>>,
+    /// The reason of an event about the object. The answer is the list of its events.
+    pub event: Option<Located<String>>,
+    pub gone: Option<Located<bool>>,
+    pub on: Option<Located<Role>>,
+    /// The namespace of the objects that this action names. By default, `default`.
+    pub namespace: Option<Located<String>>,
+    /// Seconds to wait. By default, 60.
+    pub timeout: Option<Located<u32>>,
+    /// The name by which predictions refer to the answer.
+    #[serde(rename = "as")]
+    pub name: Option<Located<Name>>,
+    /// Go on after a refusal, a failed command or a missed deadline.
+    #[serde(default)]
+    pub may_fail: bool,
+    /// Where this is lacking, the action is not measured.
+    pub needs: Option<Need>,
+    /// Paths into the answer to print. `.` is all of it.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub show: Vec<JsonPath>,
+    /// Objects that controllers make because of this action. The exercise owns them too.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub makes: Vec<Located<String>>,
+}
+
+/// What the text says will happen, right or wrong.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Prediction {
+    pub id: Located<Name>,
+    /// The text's words.
+    pub says: String,
+    /// All must pass for the prediction to hold.
+    pub checks: Located<Vec<Located<Check>>>,
+}
+
+/// A subject (answer, object, claim or claims), a path into it, and at most one comparison.
+/// Without a comparison, the text only asks. Under `until` there is no subject.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Check {
+    /// The `as` name of an action in this step.
+    pub answer: Option<Located<String>>,
+    /// The part of that answer. By default, its body.
+    pub part: Option<Located<Part>>,
+    /// An object, such as `pvc/data`, read when the actions are done.
+    pub object: Option<Located<String>>,
+    pub namespace: Option<Located<String>>,
+    /// A claim's row in the Expect table, with the keys of `expect -o json`.
+    pub claim: Option<Located<String>>,
+    /// The list of all rows of the Expect table.
+    #[serde(default)]
+    pub claims: bool,
+    /// What to call the value in a verdict.
+    pub label: Option<String>,
+    /// A path as kubectl writes it, such as `.metadata.annotations.example\.com/key`.
+    pub path: Option<JsonPath>,
+
+    #[serde(default, deserialize_with = "even_null")]
+    #[schemars(with = "Option<Value>")]
+    pub equals: Option<Located<Value>>,
+    /// Whether the path finds anything.
+    pub present: Option<bool>,
+    pub contains: Option<Located<String>>,
+    pub lacks: Option<Located<String>>,
+    /// A regular expression.
+    pub matches: Option<Located<String>>,
+    /// How many values the path finds.
+    pub count: Option<usize>,
+    /// The distinct values that the path finds, in any order.
+    pub set: Option<Located<Vec<Value>>>,
+}
+
+/// `equals: null` compares with absence, where serde would take it for a missing key.
+fn even_null<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Located<Value>>, D::Error> {
+    Located::deserialize(deserializer).map(Some)
+}

@@ -1,0 +1,100 @@
+//! One request and the server's answer to it.
+
+use anyhow::{Context, Result};
+use http::StatusCode;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use crate::base::{error::Failure, secrets};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exchange {
+    pub method: String,
+    pub path: String,
+    pub sent: Option<String>,
+    pub status: u16,
+    /// The texts of the `Warning` headers.
+    pub warnings: Vec<String>,
+    pub body: String,
+    pub millis: u64,
+}
+
+impl Exchange {
+    pub fn succeeded(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    /// Such as `404 Not Found`.
+    pub fn status_line(&self) -> String {
+        StatusCode::from_u16(self.status)
+            .map_or_else(|_| self.status.to_string(), |status| status.to_string())
+    }
+
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_str(&self.body)
+            .with_context(|| format!("cannot read the answer to {} {}", self.method, self.path))
+    }
+
+    /// The server's own words for a refusal.
+    pub fn message(&self) -> String {
+        let status = self.json::<Value>().ok();
+        status.as_ref().and_then(|status| status["message"].as_str()).unwrap_or(self.body.trim()).to_owned()
+    }
+
+    /// The exchange if it succeeded, and otherwise its refusal as an error.
+    pub fn accepted(self) -> Result<Self, Failure> {
+        if self.succeeded() {
+            return Ok(self);
+        }
+        let Self { method, path, .. } = &self;
+        Err(Failure::unavailable(format!(
+            "the server answered {method} {path} with {}: {}",
+            self.status_line(),
+            self.message()
+        )))
+    }
+
+    /// A copy without the values of Secrets.
+    pub fn without_secrets(&self) -> Self {
+        let is_secret =
+            self.path.starts_with("/api/v1/") && self.path.split(['/', '?']).any(|part| part == "secrets");
+        if !is_secret {
+            return self.clone();
+        }
+        Self { sent: self.sent.as_deref().map(blanked), body: blanked(&self.body), ..self.clone() }
+    }
+}
+
+/// The text is YAML as sent, JSON as answered, or a watch's JSON lines.
+fn blanked(text: &str) -> String {
+    let values = match serde_yaml::from_str::<Value>(text) {
+        Ok(value) => vec![value],
+        Err(_) => text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect(),
+    };
+    let lines = values.into_iter().map(|mut value| {
+        secrets::blank_secret(&mut value);
+        value.to_string()
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_blanked_in_both_directions() {
+        let exchange = Exchange {
+            method: "POST".into(),
+            path: "/api/v1/namespaces/default/secrets?fieldManager=x".into(),
+            sent: Some("kind: Secret\nstringData: {pin: '1'}\n".into()),
+            status: 201,
+            warnings: Vec::new(),
+            body: r#"{"data":{"pin":"MQ=="}}"#.into(),
+            millis: 1,
+        };
+        let stored = exchange.without_secrets();
+        assert_eq!(stored.sent.unwrap(), r#"{"kind":"Secret","stringData":{"pin":"[redacted]"}}"#);
+        assert_eq!(stored.body, r#"{"data":{"pin":"[redacted]"}}"#);
+    }
+}

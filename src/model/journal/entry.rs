@@ -1,0 +1,196 @@
+//! The journal's records, format version 1.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    claims::Overview,
+    model::{Address, Exchange},
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub version: u32,
+    pub at: Timestamp,
+    pub server: Option<String>,
+    pub entry: Entry,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Entry {
+    Exchange(Exchange),
+    Command(CommandRun),
+    /// An exercise starts, or starts over. Steps before this belong to an earlier run.
+    RunStarted(RunHeading),
+    StepStarted(StepHeading),
+    Action(ActionRecord),
+    StepEnded(StepEnd),
+    Expect(Outcome),
+    /// What the learner thought that a step would do, before it ran.
+    Guess(Note),
+    Note(Note),
+    /// Written before an object is sent, and again with its UID, so that no crash hides it from cleanup.
+    Owns(Owned),
+    /// The object at this address is gone, or was never made.
+    Disowns(Address),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunHeading {
+    pub exercise: String,
+    pub title: String,
+    pub topology: String,
+    pub steps: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StepHeading {
+    pub number: usize,
+    pub title: String,
+    pub about: String,
+}
+
+/// One action as a learner sees it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ActionRecord {
+    /// The command that would do the same. Empty for prose.
+    pub command: String,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "text", rename_all = "kebab-case")]
+pub enum Line {
+    /// The server's status, or a command's exit code.
+    Status(String),
+    Warning(String),
+    Output(String),
+    Stderr(String),
+    /// labctl's own words.
+    Remark(String),
+    /// The exercise's words between its commands.
+    Prose(String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StepEnd {
+    pub ending: Ending,
+    pub predictions: Vec<Judgement>,
+    pub question: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ending {
+    Ran,
+    /// The learner did the step, and labctl looked at the result.
+    Checked,
+    /// The step has nothing for labctl to run.
+    Manual,
+    Failed(String),
+}
+
+/// A prediction, set against what the server did.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Judgement {
+    pub id: String,
+    /// None for a prediction of Expect.
+    pub step: Option<usize>,
+    pub verdict: Verdict,
+    pub expected: Value,
+    pub observed: Value,
+    pub says: String,
+    /// What was observed, in words, or why nothing was.
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Held,
+    Differs,
+    Open,
+    #[serde(rename = "not measured")]
+    NotMeasured,
+}
+
+impl Verdict {
+    pub const ALL: [Self; 4] = [Self::Held, Self::Differs, Self::Open, Self::NotMeasured];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Held => "held",
+            Self::Differs => "differs",
+            Self::Open => "open",
+            Self::NotMeasured => "not measured",
+        }
+    }
+}
+
+/// A learner's own words.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Note {
+    pub step: Option<usize>,
+    pub text: String,
+}
+
+/// What `expect` found.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    pub exercise: String,
+    pub server: String,
+    /// Every step has run.
+    pub complete: bool,
+    #[serde(flatten)]
+    pub storage: Overview,
+    /// The Expect commands of a Markdown exercise.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<ActionRecord>,
+    pub predictions: Vec<Judgement>,
+}
+
+/// An object that the exercise made, or is about to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Owned {
+    pub address: Address,
+    pub proof: Proof,
+    /// The folder on a node that outlives this volume.
+    pub retains: Option<RetainedFolder>,
+}
+
+/// How to tell that the object at an address is the exercise's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Proof {
+    /// No answer came yet. If the object exists, the lab's field manager is on it.
+    Sent,
+    Uid(String),
+    /// The address was free, and an action told a controller to fill it.
+    ByController,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RetainedFolder {
+    pub path: String,
+    pub node: Option<String>,
+}
+
+/// The most that is kept of each of a command's two streams.
+pub const MAX_STREAM_BYTES: usize = 1 << 20;
+
+/// A shell command, and what came of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CommandRun {
+    /// The node or host that it ran on.
+    pub place: String,
+    pub command: String,
+    pub stdout: String,
+    pub stderr: String,
+    /// None when it was stopped at its deadline.
+    pub exit: Option<i32>,
+    /// A stream passed [`MAX_STREAM_BYTES`], and the rest of it was dropped.
+    pub truncated: bool,
+    pub millis: u64,
+}

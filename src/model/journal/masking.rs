@@ -1,0 +1,51 @@
+//! Taking credentials out of an entry. Names, kinds and verdicts stay, whatever a Secret's value may be.
+
+use super::{ActionRecord, Ending, Entry, Judgement, Line};
+use crate::base::secrets::{mask_in_place, mask_strings};
+
+impl Entry {
+    pub fn masked(mut self) -> Self {
+        match &mut self {
+            Self::Exchange(exchange) => {
+                let texts = [&mut exchange.path, &mut exchange.body].into_iter().chain(&mut exchange.sent);
+                texts.chain(&mut exchange.warnings).for_each(mask_in_place);
+            }
+            Self::Command(run) => {
+                [&mut run.command, &mut run.stdout, &mut run.stderr].into_iter().for_each(mask_in_place)
+            }
+            Self::Action(record) => action(record),
+            Self::StepEnded(end) => {
+                end.predictions.iter_mut().for_each(judgement);
+                if let Ending::Failed(why) = &mut end.ending {
+                    mask_in_place(why);
+                }
+            }
+            Self::Expect(outcome) => {
+                outcome.predictions.iter_mut().for_each(judgement);
+                outcome.commands.iter_mut().for_each(action);
+            }
+            Self::StepStarted(heading) => mask_in_place(&mut heading.about),
+            Self::Guess(note) | Self::Note(note) => mask_in_place(&mut note.text),
+            Self::RunStarted(_) | Self::Owns(_) | Self::Disowns(_) => {}
+        }
+        self
+    }
+}
+
+fn action(record: &mut ActionRecord) {
+    mask_in_place(&mut record.command);
+    for line in &mut record.lines {
+        let (Line::Status(text)
+        | Line::Warning(text)
+        | Line::Output(text)
+        | Line::Stderr(text)
+        | Line::Remark(text)
+        | Line::Prose(text)) = line;
+        mask_in_place(text);
+    }
+}
+
+fn judgement(judgement: &mut Judgement) {
+    [&mut judgement.expected, &mut judgement.observed].into_iter().for_each(mask_strings);
+    [&mut judgement.says, &mut judgement.detail].into_iter().for_each(mask_in_place);
+}

@@ -1,0 +1,10 @@
+//! What a lab's journal holds, and what it says of the current run.
+
+mod entry;
+mod history;
+mod masking;
+
+pub use self::{
+    entry::*,
+    history::{History, StepRun, entries_of_step},
+};

@@ -1,0 +1,113 @@
+//! The topology file, format version 1. Its doc comments become the JSON Schema's descriptions.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::{input::Located, name::Name, release::Release};
+
+/// The machines of a lab, and how Kubernetes is installed on them.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Topology {
+    /// The format version: 1.
+    #[serde(rename = "version")]
+    _version: u32,
+    pub name: Name,
+    pub provider: Located<ProviderKind>,
+    /// The release to install, such as 1.34 or 1.34.3. `--kubernetes` overrides it.
+    pub kubernetes: Option<Release>,
+    /// How to log in to every node.
+    pub ssh: Option<Located<Login>>,
+    /// One control plane and any number of workers.
+    pub nodes: Located<Vec<Node>>,
+    pub hooks: Option<Located<Hooks>>,
+    pub mirrors: Option<Located<Mirrors>>,
+    /// A manifest, such as Flannel's, to apply in place of the bridge network: a URL, or a path from this file.
+    pub pod_network: Option<Located<String>>,
+    /// Where containerd comes from. By default, the distribution if its version suits the release.
+    pub containerd: Option<Located<ContainerdSource>>,
+    /// Extra arguments of kube-apiserver, without the leading dashes.
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, serde_json::Value>")]
+    pub api_server_args: BTreeMap<String, Located<String>>,
+    /// Feature gates for the control plane and the kubelets.
+    #[serde(default)]
+    pub feature_gates: BTreeMap<String, Located<bool>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ProviderKind {
+    /// A control plane of the user's own processes, with no kubelet.
+    Local,
+    /// A kubeadm cluster on hosts that are reached over ssh.
+    Ssh,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Node {
+    /// The Node's name in the cluster, whatever the host calls itself.
+    pub name: Located<Name>,
+    pub role: Role,
+    /// The IP address that other nodes use, or else a host name or ssh alias.
+    pub address: Option<Located<String>>,
+    /// How to log in to this node, where that differs from the rest.
+    pub ssh: Option<Located<Login>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    ControlPlane,
+    Worker,
+}
+
+/// What is left out comes from the user's ssh config.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Login {
+    /// The name or alias to give ssh in place of the node's address.
+    pub host: Option<String>,
+    pub user: Option<String>,
+    pub port: Option<u16>,
+}
+
+/// Commands that create and destroy the guests.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Hooks {
+    /// Run first by `up`.
+    pub create: Option<Hook>,
+    /// Run last by `teardown`.
+    pub destroy: Option<Hook>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Hook {
+    /// A bash script. It must be safe to repeat.
+    pub run: String,
+    /// The ssh host to run it on. By default it runs on this computer, in the topology file's folder.
+    pub host: Option<Located<String>>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Mirrors {
+    /// The URL of a mirror of the Kubernetes package repositories.
+    pub packages: Option<String>,
+    /// A registry that holds Kubernetes's own images.
+    pub images: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ContainerdSource {
+    /// The distribution's package.
+    Distribution,
+    /// The containerd project's own release, with runc's.
+    Upstream,
+}

@@ -1,0 +1,163 @@
+//! One ssh connection to a host, kept open between commands.
+//!
+//! labctl starts the master itself, because the openssh crate's builder picks a random socket and its
+//! own host key policy. Commands and forwards then go through the crate.
+
+mod options;
+mod refusal;
+mod sockets;
+
+use std::{cell::Cell, fs, path::PathBuf, process::Stdio, time::Duration};
+
+use anyhow::{Result, bail};
+use openssh::Session;
+use sha2::{Digest, Sha256};
+use tokio::{process::Command, time::timeout};
+
+pub use self::{
+    options::{HostKeys, Target},
+    refusal::{Cause, Refusal},
+    sockets::{Sockets, end_group, holding, take_turn},
+};
+use crate::{
+    base::{error::Failure, text},
+    ui::progress,
+};
+
+/// How long an open connection may stay silent before it is replaced.
+const PING_DEADLINE: Duration = Duration::from_secs(4);
+const LOGIN_DEADLINE: Duration = Duration::from_secs(45);
+
+pub struct Link {
+    pub name: String,
+    pub target: Target,
+    sockets: Sockets,
+    keys: HostKeys,
+    /// The master ends by itself when idle, should labctl not get to close it.
+    short_lived: bool,
+    /// The host has answered this process.
+    proven: Cell<bool>,
+}
+
+impl Link {
+    pub fn new(name: &str, target: Target, sockets: Sockets, keys: HostKeys, short_lived: bool) -> Self {
+        Self { name: name.to_owned(), target, sockets, keys, short_lived, proven: Cell::new(false) }
+    }
+
+    /// A session on the connection, which is opened or replaced if need be.
+    pub async fn session(&self) -> Result<Session> {
+        if !self.proven.get() {
+            let what = format!("for an ssh connection to {}", self.name);
+            progress::waiting_for(&what, self.open()).await?.map_err(|refusal| refusal.failure)?;
+        }
+        Ok(Session::resume_mux(self.socket()?.into(), None))
+    }
+
+    /// Makes the next use check the connection again.
+    pub fn doubt(&self) {
+        self.proven.set(false);
+    }
+
+    pub async fn open(&self) -> Result<Result<(), Refusal>> {
+        let socket = self.socket()?;
+        let what = format!("for another command's connection to {}", self.name);
+        let turn = take_turn(&socket.with_extension("lock"), &what).await?;
+        if !self.answers().await? {
+            sockets::close(&socket).await?;
+            if let Err(refusal) = self.start_master(&turn).await? {
+                return Ok(Err(refusal));
+            }
+            self.turn_off_batching().await?;
+        }
+        self.proven.set(true);
+        Ok(Ok(()))
+    }
+
+    /// An ssh command that uses the connection.
+    pub async fn login(&self, terminal: bool) -> Result<std::process::Command> {
+        self.session().await?;
+        self.client(terminal.then_some("-t"))
+    }
+
+    /// What the master has printed.
+    pub fn log(&self) -> String {
+        let bytes = self.socket().ok().and_then(|socket| fs::read(socket.with_extension("log")).ok());
+        String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
+    }
+
+    pub fn lost(&self) -> Failure {
+        self.doubt();
+        Failure::unavailable(format!("the connection to {} was lost", self.name))
+            .hint("run the same command again: it reconnects and goes on from where the host stands")
+    }
+
+    fn client(&self, flag: Option<&str>) -> Result<std::process::Command> {
+        let mut ssh = std::process::Command::new("ssh");
+        // Were the master gone, ssh would connect afresh and under other host key rules.
+        ssh.args(options::PLAIN_SESSION).args(["-oControlMaster=no", "-oProxyCommand=false"]).args(flag);
+        ssh.args(["-oLogLevel=ERROR", "-S"]).arg(self.socket()?).args(self.target.arguments());
+        Ok(ssh)
+    }
+
+    fn socket(&self) -> Result<PathBuf> {
+        let digest = Sha256::digest(self.target.by_hand());
+        self.sockets.file(&hex::encode(&digest[..6]))
+    }
+
+    async fn answers(&self) -> Result<bool> {
+        let session = Session::resume_mux(self.socket()?.into(), None);
+        let mut ping = session.raw_command("true");
+        ping.stdin(openssh::Stdio::null()).stdout(openssh::Stdio::null()).stderr(openssh::Stdio::null());
+        Ok(matches!(timeout(PING_DEADLINE, ping.status()).await, Ok(Ok(_))))
+    }
+
+    async fn start_master(&self, turn: &fs::File) -> Result<Result<(), Refusal>> {
+        let socket = self.socket()?;
+        let log = socket.with_extension("log");
+        let host_keys = self.keys.options(&self.resolved_config().await?);
+        let mut ssh = holding(turn, &log)?;
+        ssh.arg("ssh").args(options::MASTER).args(options::PLAIN_SESSION).args(host_keys);
+        ssh.arg(if self.short_lived { "-oControlPersist=60" } else { "-oControlPersist=yes" });
+        ssh.arg("-E").arg(&log).arg("-S").arg(&socket).args(self.target.arguments());
+        // The ssh that reaches a bastion inherits no options, and would prompt.
+        ssh.env("SSH_ASKPASS", "false").env("SSH_ASKPASS_REQUIRE", "force");
+        let mut child = ssh.spawn()?;
+        let printed = match timeout(LOGIN_DEADLINE, child.wait()).await {
+            Ok(status) if status.as_ref().is_ok_and(|status| status.success()) => return Ok(Ok(())),
+            Ok(_) => self.log(),
+            Err(_) => {
+                end_group(child).await;
+                format!("{}no login after {} s", self.log(), LOGIN_DEADLINE.as_secs())
+            }
+        };
+        Ok(Err(Refusal::explain(&self.name, &self.target, &printed)))
+    }
+
+    /// sshd holds back small packets, at a cost of 40 ms to many an answer, unless the
+    /// connection's first session has a terminal. Where it refuses one, nothing else is lost.
+    async fn turn_off_batching(&self) -> Result<()> {
+        let mut ssh = Command::from(self.client(Some("-tt"))?);
+        ssh.arg("true").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).kill_on_drop(true);
+        let _ = timeout(PING_DEADLINE, ssh.status()).await;
+        Ok(())
+    }
+
+    async fn resolved_config(&self) -> Result<String> {
+        let mut ssh = Command::new("ssh");
+        ssh.arg("-G").args(self.target.arguments()).stdin(Stdio::null()).kill_on_drop(true);
+        let output = match timeout(LOGIN_DEADLINE, ssh.output()).await {
+            Ok(Ok(output)) => output,
+            Ok(Err(error)) => {
+                bail!(
+                    Failure::unavailable(format!("cannot run ssh: {error}")).hint("install OpenSSH's client")
+                )
+            }
+            Err(_) => bail!("`ssh -G {}` does not end", self.target.host),
+        };
+        if !output.status.success() {
+            let words = text::tail(&String::from_utf8_lossy(&output.stderr), 3);
+            bail!(Failure::usage(format!("ssh refuses its config: {words}")));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+}

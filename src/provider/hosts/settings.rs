@@ -1,0 +1,180 @@
+//! What the topology and the release mean for a host: versions, addresses and kubeadm's config.
+
+use std::{collections::BTreeMap, net::Ipv4Addr, ops::RangeInclusive};
+
+use ipnet::Ipv4Net;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::{
+    base::release::Release,
+    model::topology::{Role, Topology},
+};
+
+/// The minor releases that have a package repository and that labctl knows.
+pub const RELEASES: RangeInclusive<u16> = 24..=37;
+
+pub const POD_NETWORK: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 244, 0, 0), 16);
+/// kubeadm's default.
+pub const SERVICE_NETWORK: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 96, 0, 0), 12);
+
+pub const CRI_SOCKET: &str = "unix:///run/containerd/containerd.sock";
+pub const CNI_FILE: &str = "/etc/cni/net.d/10-labctl.conflist";
+pub const DISCOVERY_FILE: &str = "/run/labctl-discovery.conf";
+pub const UPSTREAM_CONTAINERD: &str = "2.1.4";
+pub const UPSTREAM_RUNC: &str = "1.3.3";
+
+const PACKAGES: &str = "https://pkgs.k8s.io";
+
+pub struct Settings<'a> {
+    pub topology: &'a Topology,
+    pub release: Release,
+}
+
+impl Settings<'_> {
+    pub fn repository(&self) -> String {
+        let mirror = self.topology.mirrors.as_ref().and_then(|mirrors| mirrors.packages.as_deref());
+        format!(
+            "{}/core:/stable:/v1.{}/deb/",
+            mirror.unwrap_or(PACKAGES).trim_end_matches('/'),
+            self.release.minor
+        )
+    }
+
+    pub fn image_mirror(&self) -> Option<&str> {
+        Some(self.topology.mirrors.as_ref()?.images.as_deref()?.trim_end_matches('/'))
+    }
+
+    /// A pattern for apt and for bash.
+    pub fn package_version(&self) -> String {
+        format!("{}{}*", self.release, if self.release.patch.is_some() { '-' } else { '.' })
+    }
+
+    /// As (major, minor).
+    pub fn oldest_containerd(&self) -> (u16, u16) {
+        if self.release.minor >= 36 { (2, 0) } else { (1, 6) }
+    }
+
+    /// Changes whenever the baseline or the images would.
+    pub fn fingerprint(&self) -> String {
+        let runtime = self.topology.containerd.as_deref();
+        let inputs = format!("{} {} {:?} {runtime:?}", self.release, self.repository(), self.image_mirror());
+        hex::encode(&Sha256::digest(inputs)[..8])
+    }
+
+    /// `version` is that of the installed kubeadm.
+    pub fn init_config(&self, name: &str, address: Ipv4Addr, version: Release) -> String {
+        let mut node = self.node_registration(name, address);
+        if self.topology.nodes.iter().all(|node| node.role != Role::Worker) {
+            node["taints"] = json!([]);
+        }
+        let init = json!({
+            "apiVersion": self.api_version(),
+            "kind": "InitConfiguration",
+            "localAPIEndpoint": {"advertiseAddress": address},
+            "nodeRegistration": node,
+            // kubeadm always makes a token, by default one that lets anybody join for a day.
+            "bootstrapTokens": [{"ttl": "1s"}],
+        });
+
+        let gates: BTreeMap<&str, bool> =
+            self.topology.feature_gates.iter().map(|(name, on)| (name.as_str(), on.value)).collect();
+        let gate_list: Vec<String> = gates.iter().map(|(name, on)| format!("{name}={on}")).collect();
+        let gate_list = gate_list.join(",");
+        let gate_flag = (!gates.is_empty()).then_some(("feature-gates", gate_list.as_str()));
+        let api_flags =
+            self.topology.api_server_args.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let mut cluster = json!({
+            "apiVersion": self.api_version(),
+            "kind": "ClusterConfiguration",
+            "kubernetesVersion": format!("v{version}"),
+            "networking": {"podSubnet": POD_NETWORK.to_string()},
+            "apiServer": {"extraArgs": self.flags(gate_flag.into_iter().chain(api_flags))},
+            "controllerManager": {"extraArgs": self.flags(gate_flag)},
+            "scheduler": {"extraArgs": self.flags(gate_flag)},
+        });
+        if let Some(mirror) = self.image_mirror() {
+            cluster["imageRepository"] = mirror.into();
+        }
+        let kubelet = json!({
+            "apiVersion": "kubelet.config.k8s.io/v1beta1",
+            "kind": "KubeletConfiguration",
+            "featureGates": gates,
+        });
+        // JSON is YAML in which no value can be mistaken for another type.
+        format!("---\n{init:#}\n---\n{cluster:#}\n---\n{kubelet:#}")
+    }
+
+    /// With discovery from a file, the worker need not wait for its token to be signed.
+    pub fn join_config(&self, name: &str, address: Ipv4Addr) -> String {
+        let join = json!({
+            "apiVersion": self.api_version(),
+            "kind": "JoinConfiguration",
+            "discovery": {"file": {"kubeConfigPath": DISCOVERY_FILE}},
+            "nodeRegistration": self.node_registration(name, address),
+        });
+        format!("---\n{join:#}")
+    }
+
+    fn node_registration(&self, name: &str, address: Ipv4Addr) -> Value {
+        let address = address.to_string();
+        json!({"name": name, "criSocket": CRI_SOCKET, "kubeletExtraArgs": self.flags([("node-ip", &*address)])})
+    }
+
+    fn has_v1beta4(&self) -> bool {
+        self.release.minor >= 31
+    }
+
+    fn api_version(&self) -> &'static str {
+        if self.has_v1beta4() { "kubeadm.k8s.io/v1beta4" } else { "kubeadm.k8s.io/v1beta3" }
+    }
+
+    fn flags<'a>(&self, flags: impl IntoIterator<Item = (&'a str, &'a str)>) -> Value {
+        let flags = flags.into_iter();
+        if self.has_v1beta4() {
+            flags.map(|(name, value)| json!({"name": name, "value": value})).collect()
+        } else {
+            flags.collect()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::input::Source;
+
+    fn solo(rest: &str) -> Topology {
+        let head =
+            "version: 1\nname: t\nprovider: ssh\nnodes: [{name: a, role: control-plane, address: one}]\n";
+        Topology::parse(&Source::sample(&format!("{head}{rest}"))).unwrap()
+    }
+
+    fn at<'a>(topology: &'a Topology, release: &str) -> Settings<'a> {
+        Settings { topology, release: release.parse().unwrap() }
+    }
+
+    #[test]
+    fn flags_take_the_shape_of_the_releases_config_format() {
+        let topology = solo("api-server-args: {v: 2}\nfeature-gates: {A: true, B: false}\n");
+        let cluster = |release: &str| -> Value {
+            let settings = at(&topology, release);
+            let config = settings.init_config("a", Ipv4Addr::LOCALHOST, settings.release);
+            serde_json::from_str(config.split("---\n").nth(2).unwrap()).unwrap()
+        };
+        let (old, new) = (cluster("1.30.9"), cluster("1.31.0"));
+        assert_eq!(old["apiVersion"], "kubeadm.k8s.io/v1beta3");
+        assert_eq!(old["apiServer"]["extraArgs"], json!({"feature-gates": "A=true,B=false", "v": "2"}));
+        assert_eq!(new["apiVersion"], "kubeadm.k8s.io/v1beta4");
+        assert_eq!(new["apiServer"]["extraArgs"][1], json!({"name": "v", "value": "2"}));
+    }
+
+    #[test]
+    fn a_release_picks_its_packages_and_runtime() {
+        let topology = solo("mirrors: {packages: 'https://mirror.example/k8s/'}\n");
+        let (minor, patch) = (at(&topology, "1.35"), at(&topology, "1.36.1"));
+        assert_eq!(minor.repository(), "https://mirror.example/k8s/core:/stable:/v1.35/deb/");
+        assert_eq!([minor.package_version(), patch.package_version()], ["1.35.*", "1.36.1-*"]);
+        assert_eq!([minor.oldest_containerd(), patch.oldest_containerd()], [(1, 6), (2, 0)]);
+    }
+}

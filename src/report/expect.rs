@@ -1,0 +1,69 @@
+//! Expect on the terminal: the tables, then the findings.
+
+use super::steps;
+use crate::{
+    claims::tables,
+    model::{
+        exercise::Exercise,
+        journal::{Judgement, Outcome, Verdict},
+    },
+    ui::{Page, Tone},
+};
+
+pub fn draw(page: &mut Page, outcome: &Outcome, exercise: &Exercise) {
+    page.heading(&format!("Expect: {} on {}", outcome.exercise, outcome.server));
+    if !outcome.complete {
+        page.paragraph("Not every step has run, so this is not the final table.");
+    }
+    if !exercise.expect.about.is_empty() {
+        page.paragraph(&exercise.expect.about);
+    }
+    if !outcome.commands.is_empty() {
+        page.gap();
+    }
+    outcome.commands.iter().for_each(|record| steps::action(page, record));
+    tables::overview(page, &outcome.storage);
+    findings(page, &outcome.predictions);
+    if let Some(question) = exercise.read_on.as_ref().filter(|_| outcome.complete) {
+        page.gap();
+        page.wrapped(Tone::Plain, "Read on: ", &question.text);
+    }
+}
+
+fn findings(page: &mut Page, predictions: &[Judgement]) {
+    if predictions.is_empty() {
+        return;
+    }
+    let with = |verdict: Verdict| predictions.iter().filter(move |judgement| judgement.verdict == verdict);
+    page.heading(match with(Verdict::Differs).next() {
+        Some(_) => "Findings: where the text and the server part",
+        None => "Findings: none",
+    });
+    for finding in with(Verdict::Differs) {
+        page.wrapped(Tone::Notable, "", &format!("{} ({})", finding.id, place(finding)));
+        steps::text_and_server(page, finding, "  server: ");
+    }
+    page.gap();
+    page.paragraph(&format!("Predictions: {}.", tally(predictions)));
+    let unmeasured: Vec<&Judgement> = with(Verdict::NotMeasured).collect();
+    for alike in unmeasured.chunk_by(|a, b| a.detail == b.detail) {
+        let ids: Vec<&str> = alike.iter().map(|judgement| judgement.id.as_str()).collect();
+        page.wrapped(Tone::Quiet, "  not measured: ", &format!("{} ({})", ids.join(", "), alike[0].detail));
+    }
+}
+
+pub fn place(judgement: &Judgement) -> String {
+    judgement.step.map_or("Expect".to_owned(), |step| format!("step {step}"))
+}
+
+/// Such as `10 held, 4 differ, 1 open`.
+pub fn tally(predictions: &[Judgement]) -> String {
+    let counted = Verdict::ALL.into_iter().filter_map(|verdict| {
+        match (predictions.iter().filter(|judgement| judgement.verdict == verdict).count(), verdict) {
+            (0, _) => None,
+            (count @ 2.., Verdict::Differs) => Some(format!("{count} differ")),
+            (count, _) => Some(format!("{count} {}", verdict.name())),
+        }
+    });
+    counted.collect::<Vec<_>>().join(", ")
+}

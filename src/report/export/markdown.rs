@@ -1,0 +1,162 @@
+//! Markdown for a lab journal or a bug report: the findings first, then the evidence.
+
+use super::Report;
+use crate::{
+    claims::tables,
+    model::journal::{Ending, Judgement, Note, StepRun, Verdict},
+    report::{expect, matrix::Matrix, steps},
+    ui::terminal::clean,
+};
+
+pub fn run(report: &Report) -> String {
+    let mut document = Document::default();
+    document.run(report, 1);
+    document.blocks.join("\n\n") + "\n"
+}
+
+pub fn matrix(matrix: &Matrix) -> String {
+    let mut document = Document::default();
+    document.heading(1, &format!("{} across releases", matrix.exercise()));
+    document.table(&matrix.header(), matrix.rows());
+    document.paragraph(Matrix::LEGEND);
+    document.heading(2, "Where behaviour changes");
+    let changes = matrix.changes().into_iter();
+    document.table(
+        &["Release", "Prediction", "Before", "After"],
+        changes.map(|it| vec![it.to, it.id, it.before, it.after]),
+    );
+    matrix.runs.iter().for_each(|run| document.run(&run.report, 2));
+    document.blocks.join("\n\n") + "\n"
+}
+
+#[derive(Default)]
+struct Document {
+    blocks: Vec<String>,
+}
+
+impl Document {
+    fn run(&mut self, report: &Report, level: usize) {
+        self.heading(level, &report.name());
+        let done = report.steps.iter().filter(|step| step.is_done()).map(|step| step.heading.number);
+        self.list([
+            format!("Exercise: {}", report.title),
+            format!("Topology: {}", report.topology),
+            format!("Steps done: {}", steps::numbers(&done.collect::<Vec<_>>())),
+            format!("Predictions: {}", expect::tally(&report.predictions)),
+            format!("Measured with labctl {}", env!("CARGO_PKG_VERSION")),
+        ]);
+        report.error.iter().for_each(|error| self.labelled("The run ended early", error));
+        self.notes(report, None);
+
+        self.heading(level + 1, "Findings");
+        let findings = report.predictions.iter().filter(|judgement| judgement.verdict == Verdict::Differs);
+        let row = |it: &Judgement| vec![it.id.clone(), expect::place(it), it.says.clone(), it.detail.clone()];
+        self.table(&["Prediction", "Where", "The text says", "The server"], findings.map(row));
+
+        self.heading(level + 1, "Expect");
+        if report.has_table {
+            self.code(&steps::transcript(&report.commands));
+            for table in tables::tables(&report.storage) {
+                self.heading(level + 2, table.title);
+                self.table(&table.header, table.rows);
+            }
+            self.list(tables::notes(&report.storage));
+            self.verdicts(report.predictions.iter().filter(|judgement| judgement.step.is_none()));
+        } else {
+            self.paragraph("The table was not measured after the last step.");
+        }
+        report.steps.iter().for_each(|step| self.step(report, step, level + 1));
+    }
+
+    fn step(&mut self, report: &Report, step: &StepRun, level: usize) {
+        let number = step.heading.number;
+        self.heading(level, &format!("Step {number}: {}", step.heading.title));
+        self.code(&steps::transcript(&step.actions));
+        match &step.end.ending {
+            Ending::Ran => {}
+            Ending::Checked => self.paragraph("Done by hand, and checked by labctl."),
+            Ending::Manual => self.paragraph("Manual: labctl ran nothing."),
+            Ending::Failed(why) => self.labelled("Failed", why),
+        }
+        report
+            .guesses
+            .iter()
+            .filter(|guess| guess.step == Some(number))
+            .for_each(|guess| self.labelled("Guess", &guess.text));
+        self.verdicts(&step.end.predictions);
+        step.end.question.iter().for_each(|question| self.labelled("Question", question));
+        self.notes(report, Some(number));
+    }
+
+    /// A note on a step that has not run stands with the general ones.
+    fn notes(&mut self, report: &Report, step: Option<usize>) {
+        let place = |note: &Note| {
+            note.step.filter(|number| report.steps.iter().any(|step| step.heading.number == *number))
+        };
+        report
+            .notes
+            .iter()
+            .filter(|note| place(note) == step)
+            .for_each(|note| self.labelled("Note", &note.text));
+    }
+
+    fn verdicts<'a>(&mut self, predictions: impl IntoIterator<Item = &'a Judgement>) {
+        let row = |it: &Judgement| {
+            vec![it.id.clone(), it.verdict.name().to_owned(), it.says.clone(), it.detail.clone()]
+        };
+        let rows: Vec<_> = predictions.into_iter().map(row).collect();
+        if !rows.is_empty() {
+            self.table(&["Prediction", "Verdict", "The text says", "The server"], rows);
+        }
+    }
+
+    fn heading(&mut self, level: usize, text: &str) {
+        self.blocks.push(format!("{} {}", "#".repeat(level), inline(text)));
+    }
+
+    fn paragraph(&mut self, text: &str) {
+        self.blocks.push(inline(text));
+    }
+
+    fn labelled(&mut self, label: &str, text: &str) {
+        self.blocks.push(format!("**{label}:** {}", inline(text)));
+    }
+
+    fn list(&mut self, items: impl IntoIterator<Item = String>) {
+        let items: Vec<String> = items.into_iter().map(|item| format!("- {}", inline(&item))).collect();
+        self.blocks.extend((!items.is_empty()).then(|| items.join("\n")));
+    }
+
+    fn table(&mut self, header: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) {
+        fn line(cells: &[impl AsRef<str>]) -> String {
+            format!("| {} |", cells.iter().map(|cell| inline(cell.as_ref())).collect::<Vec<_>>().join(" | "))
+        }
+        match rows.into_iter().map(|row| line(&row)).collect::<Vec<_>>() {
+            rows if rows.is_empty() => self.paragraph("None."),
+            rows => self.blocks.push(format!(
+                "{}\n{}|\n{}",
+                line(header),
+                "|---".repeat(header.len()),
+                rows.join("\n")
+            )),
+        }
+    }
+
+    fn code(&mut self, text: &str) {
+        let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat(longest_run.max(2) + 1);
+        self.blocks.extend((!text.is_empty()).then(|| format!("{fence}console\n{text}{fence}")));
+    }
+}
+
+/// One line in which nothing is markup.
+fn inline(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in clean(text).split_whitespace().collect::<Vec<_>>().join(" ").chars() {
+        if r"\`*_[]<>&|~#$".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
+}

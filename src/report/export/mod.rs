@@ -1,0 +1,180 @@
+//! A run, exported.
+
+mod junit;
+mod markdown;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::{
+    claims::Overview,
+    model::journal::{ActionRecord, History, Judgement, Note, RunHeading, StepRun},
+    ui::terminal,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Markdown,
+    Junit,
+    Json,
+}
+
+/// Everything that one run measured. It has the keys of `expect -o json`, and more.
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub exercise: String,
+    pub title: String,
+    pub topology: String,
+    pub server: Option<String>,
+    pub complete: bool,
+    /// Why the run ended early.
+    pub error: Option<String>,
+    /// Empty when the table was not measured after the last step.
+    #[serde(flatten)]
+    pub storage: Overview,
+    pub has_table: bool,
+    /// The Expect commands of a Markdown exercise.
+    pub commands: Vec<ActionRecord>,
+    pub predictions: Vec<Judgement>,
+    pub steps: Vec<StepRun>,
+    pub guesses: Vec<Note>,
+    pub notes: Vec<Note>,
+}
+
+impl Report {
+    pub fn new(history: History, server: Option<String>) -> Self {
+        let RunHeading { exercise, title, topology, steps: count } = history.run.clone().unwrap_or_default();
+        let complete = count > 0 && history.next_step(count).is_none();
+        let steps: Vec<StepRun> = history.steps.into_values().collect();
+        let has_table = history.expect.is_some();
+        let of_steps = || steps.iter().flat_map(|step| step.end.predictions.clone()).collect();
+        let (storage, commands, predictions) = match history.expect {
+            Some(outcome) => (outcome.storage, outcome.commands, outcome.predictions),
+            None => (Overview::default(), Vec::new(), of_steps()),
+        };
+        let (guesses, notes) = (history.guesses, history.notes);
+        Self {
+            exercise,
+            title,
+            topology,
+            server,
+            complete,
+            error: None,
+            storage,
+            has_table,
+            commands,
+            predictions,
+            steps,
+            guesses,
+            notes,
+        }
+    }
+
+    /// The exercise and what it ran on.
+    fn name(&self) -> String {
+        format!("{} on {}", self.exercise, self.server.as_deref().unwrap_or("no server"))
+    }
+
+    pub fn render(&self, format: Format) -> Result<String> {
+        match format {
+            Format::Markdown => Ok(markdown::run(self)),
+            Format::Junit => junit::suites(&[self]),
+            Format::Json => terminal::json_text(&terminal::document(self)),
+        }
+    }
+}
+
+impl super::matrix::Matrix {
+    pub fn render(&self, format: Format) -> Result<String> {
+        match format {
+            Format::Markdown => Ok(markdown::matrix(self)),
+            Format::Junit => junit::suites(&self.runs.iter().map(|run| &run.report).collect::<Vec<_>>()),
+            Format::Json => terminal::json_text(&terminal::document(self)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use pulldown_cmark::{Event, Options, Parser, Tag};
+    use serde_json::Value;
+
+    use super::*;
+    use crate::model::journal::{Ending, Line, StepEnd, StepHeading, Verdict};
+
+    const HOSTILE: &str = r"(<b>|\]\]>|\[x\]\(y\)|```|~~~|\n|\n\n|    |# |- |1\. |===|[|*_`&\\!<>\x22']|&amp;|\x1b|\x00|\u{ffff}|a){1,12}";
+
+    /// A report with `text` wherever a server's or a user's words can stand.
+    fn report_of(text: &str) -> Report {
+        let text = || format!("x{text}x");
+        let finding = Judgement {
+            id: "p".to_owned(),
+            step: Some(1),
+            verdict: Verdict::Differs,
+            expected: Value::Null,
+            observed: Value::Null,
+            says: text(),
+            detail: text(),
+        };
+        let lines = vec![Line::Status(text()), Line::Warning(text()), Line::Output(text())];
+        let step = StepRun {
+            heading: StepHeading { number: 1, title: text(), about: String::new() },
+            actions: vec![ActionRecord { command: text(), lines }],
+            end: StepEnd {
+                ending: Ending::Failed(text()),
+                predictions: vec![finding.clone()],
+                question: Some(text()),
+            },
+        };
+        let notes = vec![Note { step: Some(1), text: text() }];
+        Report {
+            server: Some(text()),
+            predictions: vec![finding],
+            steps: vec![step],
+            guesses: notes.clone(),
+            notes,
+            ..Report::default()
+        }
+    }
+
+    fn markdown_structure(text: &str) -> Vec<String> {
+        let markdown = report_of(text).render(Format::Markdown).unwrap();
+        let shape = |event| match event {
+            Event::Text(_) => None,
+            Event::Start(Tag::CodeBlock(_)) => Some("code".to_owned()),
+            other => Some(format!("{other:?}")),
+        };
+        Parser::new_ext(&markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
+            .filter_map(shape)
+            .collect()
+    }
+
+    fn xml_elements(text: &str) -> Vec<String> {
+        use quick_xml::events::Event;
+        let xml = report_of(text).render(Format::Junit).unwrap();
+        assert!(!xml.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{ffff}'));
+        let mut reader = quick_xml::Reader::from_str(&xml);
+        let events =
+            std::iter::from_fn(|| Some(reader.read_event().unwrap()).filter(|event| *event != Event::Eof));
+        let element = |event| match event {
+            Event::Start(tag) | Event::Empty(tag) => {
+                Some(format!("{:?} {}", tag.name(), tag.attributes().map(Result::unwrap).count()))
+            }
+            _ => None,
+        };
+        events.filter_map(element).collect()
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(200))]
+
+        #[test]
+        fn text_never_becomes_markup(text in HOSTILE) {
+            prop_assert_eq!(markdown_structure(&text), markdown_structure("a"));
+            prop_assert_eq!(xml_elements(&text), xml_elements("a"));
+            let json: Value = serde_json::from_str(&report_of(&text).render(Format::Json).unwrap())?;
+            prop_assert_eq!(&json["server"], &format!("x{text}x"));
+        }
+    }
+}

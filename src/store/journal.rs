@@ -1,0 +1,163 @@
+//! `journal.jsonl`: everything that was sent, run and judged, one JSON record a line.
+
+use std::{
+    cell::RefCell,
+    fs::{self, File},
+    io::{ErrorKind, Write},
+    os::unix::fs::FileExt,
+    path::{Path, PathBuf},
+    rc::Rc,
+};
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+
+use crate::{
+    base::files,
+    model::journal::{Entry, History, Record},
+};
+
+const VERSION: u32 = 1;
+
+/// A handle on the journal. Its clones share one file.
+#[derive(Clone)]
+pub struct Journal(Rc<Shared>);
+
+struct Shared {
+    path: PathBuf,
+    file: Option<File>,
+    server: RefCell<Option<String>>,
+}
+
+impl Journal {
+    /// For the holder of the lab's lock.
+    pub fn open(path: PathBuf) -> Result<Self> {
+        let file = files::append_private(&path)?;
+        drop_torn_line(&file).with_context(|| format!("cannot repair {}", path.display()))?;
+        Ok(Self(Rc::new(Shared { path, file: Some(file), server: RefCell::default() })))
+    }
+
+    /// A handle that drops what is appended to it.
+    pub fn read_only(path: PathBuf) -> Self {
+        Self(Rc::new(Shared { path, file: None, server: RefCell::default() }))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    /// The server version that later records are stamped with.
+    pub fn set_server(&self, server: Option<String>) {
+        self.0.server.replace(server);
+    }
+
+    pub fn append(&self, entry: Entry) -> Result<()> {
+        let Some(mut file) = self.0.file.as_ref() else { return Ok(()) };
+        let server = self.0.server.borrow().clone();
+        let record = Record { version: VERSION, at: Timestamp::now(), server, entry: entry.masked() };
+        let record = serde_json::to_string(&record)?;
+        let written = file.write_all(format!("{record}\n").as_bytes());
+        if written.is_err() {
+            // Half a line must not swallow the next record once the disk has room again.
+            let _ = drop_torn_line(file);
+        }
+        written.with_context(|| format!("cannot write {}", self.path().display()))
+    }
+
+    pub fn history(&self) -> Result<History> {
+        let mut history = History::default();
+        self.read()?.into_iter().for_each(|record| history.add(record.at, record.entry));
+        Ok(history)
+    }
+
+    pub fn read(&self) -> Result<Vec<Record>> {
+        let path = self.path();
+        let bytes = match fs::read(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        let whole_lines = bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
+        let records = whole_lines.zip(1..).map(|(line, number)| {
+            let record = serde_json::from_slice::<Record>(line);
+            let version = match &record {
+                Ok(record) => record.version,
+                Err(_) => serde_json::from_slice(line).map_or(VERSION, |files::Version { version }| version),
+            };
+            files::refuse_newer(path, version, VERSION)?;
+            record.with_context(|| format!("{}:{number} is damaged", path.display()))
+        });
+        records.collect()
+    }
+}
+
+/// Cuts off a last line that a crash or a full disk left unfinished.
+fn drop_torn_line(file: &File) -> std::io::Result<()> {
+    let length = file.metadata()?.len();
+    let mut end = length;
+    let mut block = [0; 4096];
+    while end > 0 {
+        let start = end.saturating_sub(block.len() as u64);
+        let block = &mut block[..(end - start) as usize];
+        file.read_exact_at(block, start)?;
+        if let Some(newline) = block.iter().rposition(|byte| *byte == b'\n') {
+            end = start + newline as u64 + 1;
+            break;
+        }
+        end = start;
+    }
+    if end < length { file.set_len(end) } else { Ok(()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::journal::CommandRun;
+
+    fn printed(stdout: &str) -> Entry {
+        Entry::Command(CommandRun { stdout: stdout.to_owned(), ..CommandRun::default() })
+    }
+
+    fn outputs(journal: &Journal) -> Vec<String> {
+        let output = |record: Record| match record.entry {
+            Entry::Command(run) => run.stdout,
+            other => panic!("unexpected {other:?}"),
+        };
+        journal.read().unwrap().into_iter().map(output).collect()
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(64))]
+
+        #[test]
+        fn a_cut_at_any_byte_loses_only_the_line_it_tears(
+            texts in prop::collection::vec(r"(\PC|\p{Cc}){0,40}( {5000})?", 1..6),
+            cut in any::<prop::sample::Index>(),
+        ) {
+            let dir = tempfile::tempdir()?;
+            let path = dir.path().join("journal.jsonl");
+            let journal = Journal::open(path.clone()).unwrap();
+            texts.iter().for_each(|text| journal.append(printed(text)).unwrap());
+            let mut bytes = fs::read(&path)?;
+            bytes.truncate(cut.index(bytes.len() + 1));
+            fs::write(&path, &bytes)?;
+
+            let mut expected = texts[..bytes.iter().filter(|byte| **byte == b'\n').count()].to_vec();
+            prop_assert_eq!(&outputs(&Journal::read_only(path.clone())), &expected);
+            let reopened = Journal::open(path).unwrap();
+            reopened.append(printed("after")).unwrap();
+            expected.push("after".to_owned());
+            prop_assert_eq!(outputs(&reopened), expected);
+        }
+    }
+
+    #[test]
+    fn a_newer_journal_is_refused_by_its_version() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("journal.jsonl");
+        fs::write(&path, "{\"version\":2,\"novel\":true}\n").unwrap();
+        let error = Journal::read_only(path).read().unwrap_err();
+        assert!(error.to_string().ends_with("has format version 2, and this labctl reads up to 1"));
+    }
+}

@@ -1,0 +1,8 @@
+//! The terminal: pages, progress and messages.
+
+mod page;
+pub mod progress;
+mod screen;
+pub mod terminal;
+
+pub use page::{Page, Tone};

@@ -1,0 +1,73 @@
+//! Progress on stderr: a live line for each job on a terminal, plain lines elsewhere.
+
+use std::{
+    sync::{Mutex, PoisonError},
+    time::Duration,
+};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::screen::{self, LINES};
+
+/// The line of one job, such as a node. It disappears when dropped.
+pub struct Line {
+    label: String,
+    bar: Option<ProgressBar>,
+    last: Mutex<String>,
+}
+
+impl Line {
+    pub fn new(label: impl Into<String>) -> Self {
+        let label = label.into();
+        let bar = (!LINES.is_hidden()).then(|| {
+            let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {prefix:.bold}: {wide_msg}")
+                .expect("the template is valid");
+            let bar = ProgressBar::new_spinner()
+                .with_style(style)
+                .with_prefix(screen::clean(&label))
+                .with_finish(ProgressFinish::AndClear);
+            let bar = LINES.add(bar);
+            bar.enable_steady_tick(Duration::from_millis(120));
+            bar
+        });
+        Self { label, bar, last: Mutex::default() }
+    }
+
+    /// Says what the job does or waits for now. Saying the same again prints nothing.
+    pub fn say(&self, message: impl AsRef<str>) {
+        let message = message.as_ref();
+        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        match &self.bar {
+            Some(bar) => bar.set_message(screen::clean(message)),
+            None if *last != message => screen::note(format!("{}: {message}", self.label)),
+            None => {}
+        }
+        message.clone_into(&mut last);
+    }
+
+    /// Shows a fast-changing detail, such as a byte count, on a terminal only.
+    pub fn tick(&self, message: impl AsRef<str>) {
+        if let Some(bar) = &self.bar {
+            bar.set_message(screen::clean(message.as_ref()));
+        }
+    }
+
+    /// Ends the job with a line that stays on the screen.
+    pub fn finish(&self, message: impl AsRef<str>) {
+        if let Some(bar) = &self.bar {
+            bar.finish_and_clear();
+        }
+        screen::note(format!("{}: {}", self.label, message.as_ref()));
+    }
+}
+
+/// Awaits `work`, and says what it waits for unless it ends within a second.
+pub async fn waiting_for<T>(what: &str, work: impl Future<Output = T>) -> T {
+    let mut work = std::pin::pin!(work);
+    if let Ok(done) = tokio::time::timeout(Duration::from_secs(1), &mut work).await {
+        return done;
+    }
+    let line = Line::new("waiting");
+    line.say(what);
+    work.await
+}
