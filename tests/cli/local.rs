@@ -13,7 +13,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, skip};
 
 const PROGRAMS: [&str; 4] = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
 
@@ -101,7 +101,7 @@ fn ports_of(pid: i32) -> Vec<u16> {
 }
 
 #[track_caller]
-fn eventually(what: &str, holds: impl Fn() -> bool) {
+pub fn eventually(what: &str, holds: impl Fn() -> bool) {
     let started = Instant::now();
     while !holds() {
         assert!(started.elapsed() < Duration::from_secs(90), "never came true: {what}");
@@ -266,12 +266,6 @@ fn assert_a_host_path_is_not_deleted(sandbox: &Sandbox) {
         volume.is_null() || volume["status"]["phase"] == "Failed"
     });
     assert!(Path::new(&file).exists());
-}
-
-/// Writes past the test harness, which hides what a passing test prints.
-fn skip(reason: &str) {
-    assert!(std::env::var_os("CI").is_none(), "{reason}");
-    std::io::Write::write_all(&mut std::io::stderr(), format!("SKIPPED: {reason}\n").as_bytes()).unwrap();
 }
 
 #[test]

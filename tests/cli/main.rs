@@ -18,4 +18,7 @@ mod local;
 mod markdown;
 mod shell;
 mod shipped;
+mod snapshots;
+mod stored;
+mod transcript;
 mod usage;

@@ -13,7 +13,10 @@ const MARKDOWN: &str = include_str!("../../docs/example/first-claim.md");
 const SIDECAR: &str = include_str!("../../docs/example/first-claim.labctl.yaml");
 
 fn with_example() -> Sandbox {
-    let lab = Sandbox::new();
+    with_example_in(Sandbox::new())
+}
+
+pub fn with_example_in(lab: Sandbox) -> Sandbox {
     lab.write("lab.md", MARKDOWN);
     lab.write("lab.labctl.yaml", SIDECAR);
     lab.write("missing-class.yaml", include_str!("../../docs/example/missing-class.yaml"));

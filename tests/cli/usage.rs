@@ -53,7 +53,10 @@ fn a_dry_run_stores_nothing() {
 
 /// A sandbox whose default lab is a copy of one that format version 1 stored.
 pub fn with_stored_lab() -> Sandbox {
-    let sandbox = Sandbox::new();
+    store_lab_in(Sandbox::new())
+}
+
+pub fn store_lab_in(sandbox: Sandbox) -> Sandbox {
     for file in ["state.json", "journal.jsonl"] {
         let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/v1").join(file);
         sandbox.write(&format!("state/labs/default/{file}"), fs::read(stored).unwrap());

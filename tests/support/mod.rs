@@ -22,6 +22,17 @@ pub fn cache_dir() -> PathBuf {
         .map_or_else(|| Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"), PathBuf::from)
 }
 
+/// The binary under test. `LABCTL_TEST_BINARY` names another, to see what an earlier release does.
+pub fn labctl() -> PathBuf {
+    std::env::var_os("LABCTL_TEST_BINARY").map_or_else(|| env!("CARGO_BIN_EXE_labctl").into(), PathBuf::from)
+}
+
+/// Writes past the test harness, which hides what a passing test prints. In CI a skip is a failure.
+pub fn skip(reason: &str) {
+    assert!(std::env::var_os("CI").is_none(), "{reason}");
+    std::io::stderr().write_all(format!("SKIPPED: {reason}\n").as_bytes()).unwrap();
+}
+
 pub struct Sandbox {
     dir: TempDir,
 }
@@ -29,6 +40,11 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new() -> Self {
         Self { dir: tempfile::tempdir().unwrap() }
+    }
+
+    /// A sandbox whose path is as long on every computer, so that lines which name it wrap alike.
+    pub fn of_fixed_length() -> Self {
+        Self { dir: tempfile::tempdir_in("/tmp").unwrap() }
     }
 
     /// A sandbox whose default lab is up on the `local` topology.
@@ -69,7 +85,7 @@ impl Sandbox {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_labctl"));
+        let mut command = self.program(labctl());
         command.args(arguments);
         command
     }
@@ -93,7 +109,7 @@ impl Sandbox {
     pub fn terminal(&self, line: &str) -> Command {
         let mut terminal = self.program("script");
         terminal.args(["-qec", &format!(r#""$LABCTL" {line}"#), "/dev/null"]);
-        terminal.env("LABCTL", env!("CARGO_BIN_EXE_labctl"));
+        terminal.env("LABCTL", labctl());
         terminal.env("SHELL", "/bin/sh").env("TERM", "xterm").env("NO_COLOR", "1");
         terminal
     }
