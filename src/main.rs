@@ -7,6 +7,7 @@ mod cli;
 mod engine;
 mod lab;
 mod load;
+mod machine;
 mod model;
 mod provider;
 mod report;

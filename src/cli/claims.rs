@@ -17,7 +17,7 @@ use crate::{
     },
     claims::{DUMP_COMMAND, Gap, MAX_DUMP_BYTES, Origin, Snapshot},
     lab::{Stage, State},
-    provider::existing,
+    provider,
     ui::{progress::waiting_for, terminal},
 };
 
@@ -122,9 +122,8 @@ impl Args {
     /// The cluster, and words that say which one it is.
     async fn connect(&self, common: &Common) -> Result<(Cluster, String)> {
         if let Some(file) = &self.kubeconfig {
-            let site = existing::Site::resolve(file, self.context.as_deref())?;
-            let cluster = Cluster::from_kubeconfig(Some(file), Some(&site.context)).await?;
-            return Ok((cluster, format!("context `{}` of {}", site.context, file.display())));
+            let (cluster, context) = provider::connect_to_context(file, self.context.as_deref()).await?;
+            return Ok((cluster, format!("context `{context}` of {}", file.display())));
         }
         if let Some(context) = &self.context {
             let cluster = Cluster::from_kubeconfig(None, Some(context)).await?;

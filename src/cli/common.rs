@@ -14,7 +14,7 @@ use crate::{
         exercise::{Exercise, Values},
         journal::{Judgement, Verdict},
     },
-    provider::{Site, topology},
+    provider::topology,
     store::Folder,
     ui::{Page, Tone, terminal},
 };
@@ -103,16 +103,8 @@ impl Common {
     }
 
     fn reached(&self, mut lab: Lab) -> Lab {
-        self.override_ssh(&mut lab.state.site);
+        lab.state.site.override_ssh(self.ssh_config.as_deref(), self.ssh_user.as_deref());
         lab
-    }
-
-    /// Lets this command's ssh flags replace those that the lab remembers.
-    pub fn override_ssh(&self, site: &mut Site) {
-        if let Site::Ssh(site) = site {
-            site.ssh_config = self.ssh_config.clone().or(site.ssh_config.take());
-            site.ssh_user = self.ssh_user.clone().or(site.ssh_user.take());
-        }
     }
 
     /// This command's `--set` values on top of remembered ones.

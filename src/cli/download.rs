@@ -2,7 +2,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Common;
-use crate::{base::release::Release, provider::local};
+use crate::{base::release::Release, provider};
 
 /// Fill the cache for local labs, for later use with --offline
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
         let mut cached = Vec::new();
         for release in self.kubernetes {
-            cached.push(local::download(release, common.offline).await?);
+            cached.push(provider::download(release, common.offline).await?);
         }
         let releases: Vec<_> =
             cached.iter().map(|(release, path)| json!({"kubernetes": release, "path": path})).collect();

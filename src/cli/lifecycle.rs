@@ -4,15 +4,15 @@ use anyhow::Result;
 
 use super::Common;
 use crate::{
-    base::{error::Failure, files},
+    base::files,
     engine::{self, Runner},
     lab::{Lab, Stage},
     model::{
+        Phase, ShellPlace,
         exercise::Exercise,
         journal::{Entry, RunHeading},
     },
-    provider::{Provider, Site, hosts::Phase},
-    shell::Shell,
+    provider::Disks,
     ui::terminal,
 };
 
@@ -21,12 +21,8 @@ pub async fn bring_up(lab: &mut Lab, exercise: &Exercise, until: Phase, common: 
     lab.save()?;
     let was_ready = lab.state.stage == Stage::Ready;
     let started = async {
-        match lab.provider(common.offline)? {
-            Provider::Local(plane) => plane.up().await?,
-            Provider::Ssh(hosts) => hosts.up(until).await?,
-            Provider::Existing(existing) => existing.export_kubeconfig()?,
-        }
-        if was_ready && lab.state.site.is_borrowed() {
+        lab.provider(common.offline)?.plan_up(until).await?.apply().await?;
+        if was_ready && lab.state.site.abilities().borrowed {
             common.runner(lab).await?;
         } else if !was_ready && until == Phase::Ready {
             admit(lab, exercise, common).await?;
@@ -49,7 +45,7 @@ pub async fn admit(lab: &mut Lab, exercise: &Exercise, common: &Common) -> Resul
     let (server, uid) = Runner::connect(lab, Default::default(), common.limits()).await?.identity().await?;
     lab.journal.set_server(Some(server.clone()));
     (lab.state.server, lab.state.cluster_uid) = (Some(server), Some(uid));
-    if lab.state.site.is_borrowed() {
+    if lab.state.site.abilities().borrowed {
         let mut runner =
             Runner::connect(lab, exercise.values(&lab.state.variables)?, common.limits()).await?;
         runner.check_preconditions(exercise).await?;
@@ -69,11 +65,10 @@ pub fn run_started(lab: &Lab, exercise: &Exercise) -> Entry {
 
 /// A failed start that left nothing worth resuming must not stand in the way of a different `up`.
 async fn abandon_if_harmless(lab: &mut Lab, common: &Common) -> Result<()> {
-    match lab.provider(common.offline) {
-        Ok(Provider::Ssh(hosts)) if hosts.has_changed_anything()? => return Ok(()),
-        Ok(Provider::Ssh(hosts)) => hosts.disconnect().await?,
-        Ok(Provider::Local(plane)) => plane.teardown().await?,
-        Ok(Provider::Existing(_)) | Err(_) => {}
+    if let Ok(provider) = lab.provider(common.offline)
+        && !provider.abandon_if_harmless().await?
+    {
+        return Ok(());
     }
     files::remove_dir(&lab.workspace(common.offline).private_dir)?;
     lab.state.stage = Stage::Down;
@@ -82,7 +77,7 @@ async fn abandon_if_harmless(lab: &mut Lab, common: &Common) -> Result<()> {
 
 /// Returns what the user should know of what remains. After a failure the state stays, for another try.
 pub async fn take_down(lab: &mut Lab, forget: bool, common: &Common) -> Result<Vec<String>> {
-    let is_borrowed = lab.state.site.is_borrowed();
+    let is_borrowed = lab.state.site.abilities().borrowed;
     let history = match lab.journal.history() {
         // Only a borrowed cluster's cleanup depends on the journal.
         Err(error) if is_borrowed && !forget => return Err(error),
@@ -95,7 +90,8 @@ pub async fn take_down(lab: &mut Lab, forget: bool, common: &Common) -> Result<V
         runner.insert(connected).own_leftovers().await?;
     }
     // The shell's jobs go first, since they could make more objects. Hosts that labctl built see to their own.
-    let has_own_shell = !matches!(lab.state.site, Site::Ssh(_)) || (is_borrowed && !forget);
+    let has_own_shell =
+        lab.state.site.abilities().shell == ShellPlace::ThisComputer || (is_borrowed && !forget);
     let closed = if has_own_shell { close_shell(lab, common).await } else { Ok(()) };
     if let Some(mut runner) = runner.take() {
         let count = runner.clean().await?;
@@ -108,20 +104,8 @@ pub async fn take_down(lab: &mut Lab, forget: bool, common: &Common) -> Result<V
     if let Err(error) = lab.save() {
         terminal::warn(format!("{error:#}"));
     }
-    match lab.provider(common.offline)? {
-        Provider::Local(plane) => plane.teardown().await?,
-        Provider::Ssh(hosts) if forget => hosts.disconnect().await?,
-        Provider::Ssh(hosts) => {
-            let for_good = format!(
-                "if a host is gone for good, {} drops the lab",
-                lab.folder.command("teardown --forget")
-            );
-            let guests_destroyed =
-                hosts.teardown().await.map_err(|error| Failure::of(&error).hint(for_good))?;
-            notes.retain(|_| !guests_destroyed);
-        }
-        Provider::Existing(_) => {}
-    }
+    let disks = lab.provider(common.offline)?.plan_down(forget).await?.apply().await?;
+    notes.retain(|_| disks == Disks::Kept);
     files::remove_dir(&lab.workspace(common.offline).private_dir)?;
     lab.state.stage = Stage::Down;
     lab.save()?;
@@ -129,5 +113,5 @@ pub async fn take_down(lab: &mut Lab, forget: bool, common: &Common) -> Result<V
 }
 
 pub async fn close_shell(lab: &Lab, common: &Common) -> Result<()> {
-    Shell::of(&lab.provider(common.offline)?, lab.workspace(common.offline)).close().await
+    lab.provider(common.offline)?.shell_home().close().await
 }

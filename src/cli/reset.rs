@@ -2,10 +2,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Common, lifecycle, own_teardown::TeardownFlags};
-use crate::{
-    engine::{self, Runner},
-    provider::Site,
-};
+use crate::engine::{self, Runner};
 
 /// Delete what the exercise made and start over, on the same cluster
 #[derive(clap::Args)]
@@ -38,7 +35,7 @@ impl Args {
 
         let own_plan = self.own.run_or_show(&lab, common).await?;
         let mut runner = Runner::connect(&lab, values, common.limits()).await?;
-        if state.site.is_borrowed() && state.exercise != lab.state.exercise {
+        if state.site.abilities().borrowed && state.exercise != lab.state.exercise {
             runner.check_names_are_free(&exercise).await?;
         }
         if common.dry_run {
@@ -47,7 +44,7 @@ impl Args {
         }
         runner.own_leftovers().await?;
         let mut notes = engine::retained_notes(&runner.history.owned, &state.site);
-        notes.retain(|_| !matches!(state.site, Site::Local(_)));
+        notes.retain(|_| state.site.abilities().kubelet);
         let closed = lifecycle::close_shell(&lab, common).await;
         let deleted = runner.clean().await?;
         closed?;

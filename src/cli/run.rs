@@ -7,7 +7,7 @@ use super::{
     up_flags::UpFlags,
     whole_run,
 };
-use crate::{base::error::Failure, lab::Stage, provider::hosts::Phase, report::export::Report, ui::terminal};
+use crate::{base::error::Failure, lab::Stage, model::Phase, report::export::Report, ui::terminal};
 
 /// Bring a lab up, run every step, print the Expect table, and tear the lab down
 #[derive(clap::Args)]

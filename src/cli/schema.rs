@@ -3,7 +3,7 @@ use schemars::{Schema, generate::SchemaSettings};
 
 use crate::{
     load::{markdown::sidecar::SidecarFile, yaml::format::ExerciseFile},
-    model::topology::Topology,
+    provider::topology::Topology,
     ui::terminal,
 };
 

@@ -3,7 +3,7 @@ use std::os::unix::process::CommandExt;
 use anyhow::{Context, Result, bail};
 
 use super::Common;
-use crate::{base::error::Failure, lab::Stage, provider::Provider};
+use crate::{base::error::Failure, lab::Stage};
 
 /// Log in to a node, or run a command there
 #[derive(clap::Args)]
@@ -22,10 +22,11 @@ impl Args {
         if lab.state.stage == Stage::Down {
             lab.require_ready()?;
         }
-        let Provider::Ssh(hosts) = lab.provider(common.offline)? else {
+        let provider = lab.provider(common.offline)?;
+        let Some(nodes) = provider.nodes() else {
             let failure = Failure::usage(format!("the lab `{}` has no hosts to log in to", lab.folder.name));
             bail!(failure.hint("a lab on an ssh topology has, such as `--topology pair`"));
         };
-        Err(hosts.login(&self.node, &self.command).await?.exec()).context("cannot run ssh")
+        Err(nodes.login(&self.node, &self.command).await?.exec()).context("cannot run ssh")
     }
 }

@@ -3,11 +3,10 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Common, expect, lifecycle, own_teardown::TeardownFlags, reset, up_flags::refresh_topology};
+use super::{Common, expect, lifecycle, own_teardown::TeardownFlags, reset};
 use crate::{
     engine::Runner,
     lab::{Lab, Stage, State},
-    provider::Provider,
     ui::terminal,
 };
 
@@ -36,7 +35,7 @@ impl Args {
             });
         }
         let mut lab = common.open_lab()?;
-        refresh_topology(&mut lab.state.site, None);
+        lab.state.site.refresh_topology();
         if common.dry_run {
             let own_plan = self.own.run_or_show(&lab, common).await?;
             return common.print_plan(&[own_plan, plan(&lab, self.forget, common).await?].concat());
@@ -57,19 +56,11 @@ impl Args {
 }
 
 async fn plan(lab: &Lab, forget: bool, common: &Common) -> Result<Vec<String>> {
-    let mut plan = match lab.provider(common.offline)? {
-        Provider::Local(plane) => plane.plan_teardown()?,
-        _ if forget => Vec::new(),
-        Provider::Ssh(hosts) if !lab.state.site.is_borrowed() => hosts.plan_teardown().await?,
-        _ if lab.journal.history()?.owned.is_empty() => Vec::new(),
-        _ => reset::deletions(&Runner::connect(lab, Default::default(), common.limits()).await?).await?,
-    };
-    if let Provider::Ssh(hosts) = lab.provider(common.offline)?
-        && lab.state.site.is_borrowed()
-        && !forget
-    {
-        plan.extend(hosts.plan_teardown().await?);
+    let mut plan = Vec::new();
+    if lab.state.site.abilities().borrowed && !forget && !lab.journal.history()?.owned.is_empty() {
+        plan = reset::deletions(&Runner::connect(lab, Default::default(), common.limits()).await?).await?;
     }
+    plan.extend(lab.provider(common.offline)?.plan_down(forget).await?.lines());
     plan.push("remove the lab's keys and kubeconfig, and keep its journal".to_owned());
     Ok(plan)
 }

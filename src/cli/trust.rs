@@ -7,14 +7,14 @@ use anyhow::{Result, bail};
 use super::Common;
 use crate::{
     base::{error::Failure, files},
-    model::exercise::Exercise,
+    model::{ShellPlace, exercise::Exercise},
     provider::Site,
     ui::terminal,
 };
 
 /// Asks once for each content of an exercise's files. Commands on a lab's node need no consent.
 pub async fn require(exercise: &Exercise, site: &Site, common: &Common) -> Result<()> {
-    let runs_here = !matches!(site, Site::Ssh(_)) && exercise.fences().next().is_some();
+    let runs_here = site.abilities().shell == ShellPlace::ThisComputer && exercise.fences().next().is_some();
     let Some(script) = exercise.script.as_ref().filter(|_| runs_here) else { return Ok(()) };
     let folder = files::state_dir()?.join("trusted");
     let consent = folder.join(&script.digest);

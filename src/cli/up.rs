@@ -1,11 +1,11 @@
 use anyhow::{Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Common, lifecycle, status, trust, up_flags::UpFlags};
 use crate::{
     base::error::Failure,
     lab::{Lab, Stage, State},
-    model::exercise::Exercise,
-    provider::{Provider, Site, hosts::Phase},
+    model::{Phase, exercise::Exercise},
     store::Folder,
     ui::terminal,
 };
@@ -17,8 +17,12 @@ pub struct Args {
     #[command(flatten)]
     flags: UpFlags,
     /// Stop after this phase of an ssh topology, to do the rest by hand
-    #[arg(long, value_name = "PHASE", conflicts_with_all = ["kubeconfig", "adopt"])]
+    #[arg(long, value_name = "PHASE", conflicts_with_all = ["kubeconfig", "adopt"], value_parser = phase())]
     until: Option<Phase>,
+}
+
+fn phase() -> impl TypedValueParser<Value = Phase> {
+    PossibleValuesParser::new(Phase::ALL.map(Phase::name)).try_map(|name| name.parse::<Phase>())
 }
 
 impl Args {
@@ -31,7 +35,7 @@ impl Args {
             }
             earlier => (self.flags.new_state(common)?, true, earlier),
         };
-        if self.until.is_some() && !matches!(state.site, Site::Ssh(_)) {
+        if self.until.is_some() && !state.site.abilities().phases {
             bail!(
                 Failure::usage("only an ssh topology has phases")
                     .hint("add `--topology`, or leave out `--until`")
@@ -74,17 +78,10 @@ pub async fn plan(
     common: &Common,
 ) -> Result<Vec<String>> {
     let mut lab = Lab::imagined(folder.clone(), state);
-    match lab.provider(common.offline)? {
-        Provider::Local(plane) => plane.plan_up(),
-        Provider::Ssh(hosts) => hosts.plan_up(until).await,
-        Provider::Existing(_) => {
-            if lab.state.stage != Stage::Ready {
-                lifecycle::admit(&mut lab, exercise, common).await?;
-            }
-            Ok(vec![format!(
-                "use the cluster of {}, which meets the exercise's preconditions",
-                lab.state.site.label()
-            )])
-        }
+    let abilities = lab.state.site.abilities();
+    // With no tunnel to set up first, a borrowed cluster can be asked already.
+    if abilities.borrowed && !abilities.login && lab.state.stage != Stage::Ready {
+        lifecycle::admit(&mut lab, exercise, common).await?;
     }
+    Ok(lab.provider(common.offline)?.plan_up(until).await?.lines())
 }

@@ -2,7 +2,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Common;
-use crate::{model::topology::Topology, provider::topology, ui::terminal};
+use crate::{
+    provider::topology::{self, Topology},
+    ui::terminal,
+};
 
 /// Check an exercise or a topology file, with no cluster
 #[derive(clap::Args)]

@@ -6,8 +6,7 @@ use super::{Common, lifecycle, trust, up_flags::UpFlags};
 use crate::{
     engine::{Mode, Observer},
     lab::{Lab, Stage, State},
-    model::{exercise::Exercise, journal::Outcome},
-    provider::hosts::Phase,
+    model::{Phase, exercise::Exercise, journal::Outcome},
     store::{Folder, Lock},
     ui::terminal,
 };

@@ -11,10 +11,10 @@ use crate::{
     api::Request,
     base::error::Failure,
     model::{
-        Address, Resource,
+        Abilities, Address, Resource,
         journal::{Entry, Owned},
     },
-    provider::{Provider, Site},
+    provider::Site,
     ui::terminal,
 };
 
@@ -53,7 +53,7 @@ impl Runner<'_> {
         );
         let obstacles = tokio::select! {
             obstacles = removals => obstacles?,
-            Err(error) = self.end_terminating_pods(), if matches!(self.provider, Provider::Local(_)) => return Err(error),
+            Err(error) = self.end_terminating_pods(), if !self.lab.state.site.abilities().kubelet => return Err(error),
         };
         let obstacles: Vec<String> = obstacles.into_iter().flatten().collect();
         if !obstacles.is_empty() {
@@ -115,14 +115,14 @@ pub fn retained_notes(owned: &[Owned], site: &Site) -> Vec<String> {
     let note = |owned: &Owned| {
         let (folder, volume) = (owned.retains.as_ref()?, &owned.address.name);
         let (path, node) = (&folder.path, folder.node.as_deref().unwrap_or("its node"));
-        Some(match site {
-            Site::Local(_) => format!(
+        Some(match site.abilities() {
+            Abilities { kubelet: false, .. } => format!(
                 "{volume} was Retain, so on a real node {path} would remain. A local lab never made it."
             ),
-            Site::Ssh(_) => {
+            Abilities { login: true, .. } => {
                 format!("{path} remains on {node}, because {volume} was Retain. labctl does not delete it.")
             }
-            Site::Existing(_) => {
+            _ => {
                 format!("If {path} exists on {node}, it remains, because {volume} was Retain.")
             }
         })

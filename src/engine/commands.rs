@@ -29,7 +29,7 @@ pub struct Transcript {
 
 impl Runner<'_> {
     pub(super) fn lab_shell(&self) -> Shell<'_> {
-        Shell::of(&self.provider, self.lab.workspace(self.limits.offline))
+        self.provider.shell_home().shell()
     }
 
     /// Runs the exercise's own Teardown commands.
@@ -42,7 +42,9 @@ impl Runner<'_> {
     pub(super) fn scripts<'e>(&self, actions: &'e [Action]) -> Result<Vec<(&'e Fence, String)>> {
         let script = |fence: &'e Fence| {
             let script = fence.filled(&self.values)?;
-            if let Some(host) = fence::logins(&script).find(|host| self.lab_shell().is_elsewhere(host)) {
+            if let Some(host) = fence::logins(&script)
+                .find(|host| self.provider.nodes().is_some_and(|nodes| nodes.is_elsewhere(host)))
+            {
                 let message = format!(
                     "{}:{}: the lines after `ssh {host}` would run on the control plane, not there",
                     fence.file, fence.line
@@ -66,7 +68,7 @@ impl Runner<'_> {
             return Ok(transcript);
         }
         let server = self.lab.state.server.as_deref().and_then(Release::of_server);
-        if self.lab_shell().open(&self.provider, server).await? {
+        if self.provider.shell_home().open(server).await? {
             terminal::warn("the lab's shell had ended, so the variables and jobs of earlier steps are gone");
         }
         for (fence, script) in scripts {

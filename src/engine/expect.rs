@@ -14,11 +14,8 @@ use crate::{
         exercise::{Exercise, PlannedClaim},
         journal::{Entry, Outcome},
     },
-    provider::{Provider, local},
     ui::terminal,
 };
-
-const STOCK_CLAIM_RESYNC: Duration = Duration::from_secs(15);
 
 /// From this release on, a new default class is given to older claims unless a feature gate says no.
 const RETROACTIVE_FROM_MINOR: u16 = 26;
@@ -97,11 +94,7 @@ impl Runner<'_> {
         due.retain(|(namespace, name)| {
             planned.is_none_or(|planned| planned.iter().any(|claim| claim.is(namespace, name)))
         });
-        let resync = if matches!(self.provider, Provider::Local(_)) {
-            local::CLAIM_RESYNC
-        } else {
-            STOCK_CLAIM_RESYNC
-        };
+        let resync = self.lab.state.site.abilities().claim_resync;
         let release = self.lab.state.server.as_deref().and_then(Release::of_server);
         let is_promised = release.is_none_or(|release| release.minor >= RETROACTIVE_FROM_MINOR);
         let patience = if is_promised {

@@ -46,7 +46,7 @@ pub struct Limits {
 /// One command's connection to a lab's cluster.
 pub struct Runner<'a> {
     lab: &'a Lab,
-    provider: Provider,
+    provider: Box<dyn Provider>,
     cluster: Cluster,
     discovery: Discovery,
     values: Values,
@@ -72,7 +72,7 @@ impl<'a> Runner<'a> {
             limits,
         };
         // The lab's own keys already tie it to a cluster that it built.
-        if let Some(known) = lab.state.cluster_uid.as_ref().filter(|_| lab.state.site.is_borrowed())
+        if let Some(known) = lab.state.cluster_uid.as_ref().filter(|_| lab.state.site.abilities().borrowed)
             && *known != runner.cluster_uid().await?
         {
             let message = format!(

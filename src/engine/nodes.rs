@@ -9,12 +9,12 @@ use super::{Runner, answer::Answer};
 use crate::{
     api::Request,
     base::{error::Failure, secrets},
+    machine::Machine,
     model::{
         exercise::{Need, NodeVariable, Step, Template, Values},
         journal::{CommandRun, Entry},
         topology::Role,
     },
-    provider::{Provider, hosts::Hosts},
     ui::progress,
 };
 
@@ -94,28 +94,28 @@ impl Runner<'_> {
         Ok(self.values.clone())
     }
 
-    /// The topology's name for the host that plays a role.
-    pub(super) async fn host(&mut self, role: Role) -> Result<(&Hosts, String)> {
+    /// The machine that plays a role.
+    pub(super) async fn host(&mut self, role: Role) -> Result<&dyn Machine> {
         let node = self.node(role).await?;
         let addresses: Vec<&str> = node.addresses.iter().map(String::as_str).collect();
-        if let Provider::Ssh(hosts) = &self.provider
-            && let Some(host) = hosts.host_of(&node.name, &addresses)
-        {
-            return Ok((hosts, host));
+        if let Some(host) = self.provider.nodes().and_then(|nodes| nodes.find(&node.name, &addresses)) {
+            return Ok(host);
         }
         let failure = Failure::requirement(format!("the node {} is not in the lab's topology", node.name));
         bail!(failure.hint("add it to the topology under its name or its address"))
     }
 
     pub(super) async fn shell(&mut self, on: Role, script: &Template, patience: Duration) -> Result<Answer> {
-        if let Some(reason) = self.lab.state.site.lacks(Need::Node) {
+        if let Some(reason) = self.lab.state.site.abilities().lacks(Need::Node) {
             return Ok(Answer::not_measured(reason));
         }
         let script = script.fill_script(&self.values);
-        let (hosts, host) = self.host(on).await?;
-        let run =
-            progress::waiting_for(&format!("for the command on {host}"), hosts.run(&host, &script, patience))
-                .await?;
+        let host = self.host(on).await?;
+        let run = progress::waiting_for(
+            &format!("for the command on {}", host.name()),
+            host.run(&script, patience),
+        )
+        .await?;
         self.keep_command(run).await
     }
 

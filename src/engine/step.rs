@@ -169,7 +169,7 @@ impl Runner<'_> {
     }
 
     async fn act(&mut self, action: &Action, attempt: &Attempt) -> Result<Answer> {
-        if let Some(reason) = action.needs.and_then(|need| self.lab.state.site.lacks(need)) {
+        if let Some(reason) = action.needs.and_then(|need| self.lab.state.site.abilities().lacks(need)) {
             return Ok(Answer::not_measured(reason));
         }
         for object in &action.makes {

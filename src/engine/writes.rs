@@ -20,7 +20,6 @@ use crate::{
         exercise::{Document, Manifest, ObjectName, Part, Sending, Template},
         journal::{Entry, Proof},
     },
-    provider::Provider,
 };
 
 const REHEARSED: &str = "sent as a dry run, since later steps build on this one";
@@ -172,8 +171,7 @@ impl Runner<'_> {
         let mut options = json!({"preconditions": {"uid": uid(object)}, "propagationPolicy": "Background"});
         if address.resource.plural == "pods" {
             // With no kubelet to confirm its end, a pod that is given any grace stays for ever.
-            options["gracePeriodSeconds"] =
-                json!(if matches!(self.provider, Provider::Local(_)) { 0 } else { 1 });
+            options["gracePeriodSeconds"] = json!(u8::from(self.lab.state.site.abilities().kubelet));
         }
         if rehearse {
             options["dryRun"] = json!(["All"]);

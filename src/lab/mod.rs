@@ -91,11 +91,12 @@ impl Lab {
             logs_dir: self.folder.logs_dir(),
             journal: self.journal.clone(),
             offline,
+            dry_run: self.lock.is_none(),
         }
     }
 
-    pub fn provider(&self, offline: bool) -> Result<Provider> {
-        Provider::new(&self.state.site, self.workspace(offline))
+    pub fn provider(&self, offline: bool) -> Result<Box<dyn Provider>> {
+        self.state.site.open(self.workspace(offline))
     }
 
     /// Refuses unless `up` has finished and `teardown` has not begun.

@@ -1,4 +1,6 @@
 //! The topology file, format version 1. Its doc comments become the JSON Schema's descriptions.
+//!
+//! The values of `provider:` are a type parameter, so that a new provider changes nothing here.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +12,7 @@ use crate::base::{input::Located, name::Name, release::Release};
 /// The machines of a lab, and how Kubernetes is installed on them.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Topology {
+pub struct Topology<ProviderKind> {
     /// The format version: 1.
     #[serde(rename = "version")]
     _version: u32,
@@ -35,15 +37,6 @@ pub struct Topology {
     /// Feature gates for the control plane and the kubelets.
     #[serde(default)]
     pub feature_gates: BTreeMap<String, Located<bool>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum ProviderKind {
-    /// A control plane of the user's own processes, with no kubelet.
-    Local,
-    /// A kubeadm cluster on hosts that are reached over ssh.
-    Ssh,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

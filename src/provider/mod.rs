@@ -1,116 +1,58 @@
 //! Where a lab's cluster comes from: this computer, hosts over ssh, or somebody's kubeconfig.
+//!
+//! A provider is a folder that implements [`Provider`] and the traits of `blueprint`, and a line in the list below.
 
-pub mod existing;
-pub mod hosts;
-pub mod local;
+mod blueprint;
+mod existing;
+mod hosts;
+mod local;
+mod plan;
+mod registry;
+mod site;
 pub mod topology;
-
-use std::path::PathBuf;
+mod workspace;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
+use async_trait::async_trait;
 
-use crate::{
-    api::Cluster,
-    base::input::Source,
-    model::{exercise::Need, journal::Entry, topology::Topology},
-    store::{Folder, Journal},
+pub use self::{
+    existing::connect_to_context,
+    local::download,
+    plan::{Disks, Plan},
+    site::{Resumed, Standing, Wishes},
+    workspace::Workspace,
 };
+use crate::{api::Cluster, machine::Nodes, model::Phase, shell::Home};
 
-/// What `up` was asked for. It is part of the stored state.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Site {
-    Local(local::Site),
-    Ssh(hosts::Site),
-    Existing(existing::Site),
-}
-
-impl Site {
-    pub fn topology(&self) -> Option<&Source> {
-        match self {
-            Self::Local(site) => Some(&site.topology),
-            Self::Ssh(site) => Some(&site.topology),
-            Self::Existing(_) => None,
-        }
+// A name here is stored in `state.json`, and its comment goes into the topology's JSON Schema.
+registry::providers! {
+    in_topologies {
+        /// A control plane of the user's own processes, with no kubelet.
+        Local(local::LocalSite),
+        /// A kubeadm cluster on hosts that are reached over ssh.
+        Ssh(hosts::HostsSite),
     }
-
-    /// Whether the cluster is somebody else's, so that the lab owns only the exercise's objects.
-    pub fn is_borrowed(&self) -> bool {
-        matches!(self, Self::Existing(_) | Self::Ssh(hosts::Site { adopted: true, .. }))
-    }
-
-    /// Why this lab cannot meet a need, if it cannot.
-    pub fn lacks(&self, need: Need) -> Option<&'static str> {
-        match (self, need) {
-            (Self::Local(_), _) => Some("it needs a real node, and a local lab has none"),
-            (Self::Existing(_), Need::Node) => {
-                Some("it needs a login on a node, and a kubeconfig gives none")
-            }
-            _ => None,
-        }
-    }
-
-    /// The topology's name, or the kubeconfig's context.
-    pub fn label(&self) -> String {
-        let name =
-            |source: &Source| Topology::parse(source).map_or(source.name.clone(), |it| it.name.to_string());
-        match self {
-            Self::Local(site) => name(&site.topology),
-            Self::Ssh(site) if site.adopted => format!("{} (adopted)", name(&site.topology)),
-            Self::Ssh(site) => name(&site.topology),
-            Self::Existing(site) => format!("context {}", site.context),
-        }
+    others {
+        Existing(existing::ExistingSite),
     }
 }
 
-/// What a lab lends to its provider.
-#[derive(Clone)]
-pub struct Workspace {
-    pub lab: Folder,
-    pub id: String,
-    /// For keys, kubeconfigs and pids. The provider creates it, and `teardown` removes it last.
-    pub private_dir: PathBuf,
-    /// Outlives `teardown`, so it holds no credential.
-    pub logs_dir: PathBuf,
-    pub journal: Journal,
-    pub offline: bool,
-}
+#[async_trait(?Send)]
+pub trait Provider {
+    /// What is left to do to reach the end of `until`. It refuses what cannot work, and changes no cluster or host.
+    async fn plan_up(&self, until: Phase) -> Result<Plan<'_>>;
 
-impl Workspace {
-    /// A kubeconfig for the lab's cluster. It works once the provider has connected.
-    pub fn kubeconfig(&self) -> PathBuf {
-        self.private_dir.join("kubeconfig")
-    }
+    /// What undoes `up`. With `forget`, machines elsewhere are left as they are.
+    async fn plan_down(&self, forget: bool) -> Result<Plan<'_>>;
 
-    /// Makes a client record its exchanges in the lab's journal.
-    pub fn journalled(&self, cluster: Cluster) -> Cluster {
-        let journal = self.journal.clone();
-        cluster.capturing(move |exchange| journal.append(Entry::Exchange(exchange)))
-    }
-}
+    /// Undoes a failed start, unless it left something worth resuming. True if it did.
+    async fn abandon_if_harmless(&self) -> Result<bool>;
 
-pub enum Provider {
-    Local(local::ControlPlane),
-    Ssh(hosts::Hosts),
-    Existing(existing::Existing),
-}
+    /// A client that records in the journal. A dropped connection is reopened.
+    async fn connect(&self) -> Result<Cluster>;
 
-impl Provider {
-    pub fn new(site: &Site, workspace: Workspace) -> Result<Self> {
-        Ok(match site {
-            Site::Local(site) => Self::Local(local::ControlPlane::new(site, workspace)?),
-            Site::Ssh(site) => Self::Ssh(hosts::Hosts::new(site, workspace)?),
-            Site::Existing(site) => Self::Existing(existing::Existing::new(site, workspace)),
-        })
-    }
+    fn shell_home(&self) -> &dyn Home;
 
-    /// A client that records in the journal. A dropped ssh connection is reopened.
-    pub async fn connect(&self) -> Result<Cluster> {
-        match self {
-            Self::Local(plane) => plane.connect().await,
-            Self::Ssh(hosts) => hosts.connect().await,
-            Self::Existing(existing) => existing.connect().await,
-        }
-    }
+    /// None where labctl has no login.
+    fn nodes(&self) -> Option<&dyn Nodes>;
 }

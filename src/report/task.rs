@@ -24,7 +24,7 @@ impl Task {
             let command = action.command_to_paste(values);
             let need =
                 if matches!(action.verb, Verb::Shell { .. }) { Some(Need::Node) } else { action.needs };
-            match site.zip(need).and_then(|(site, need)| site.lacks(need)) {
+            match site.zip(need).and_then(|(site, need)| site.abilities().lacks(need)) {
                 // Pasted, it would hang, or run on the learner's own computer.
                 Some(reason) => format!("# Skip this: {reason}.\n{}", textwrap::indent(&command, "#   ")),
                 None => command,

@@ -4,19 +4,21 @@
 //! Short scripts control it through files in its folder, the same way in both places.
 
 use std::{
-    path::PathBuf,
-    process::Stdio,
+    path::Path,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail};
+use async_trait::async_trait;
 use serde::Deserialize;
-use tokio::io::AsyncWriteExt;
 
 use crate::{
     base::{error::Failure, release::Release, text::shell_word},
-    model::journal::{CommandRun, MAX_STREAM_BYTES},
-    provider::{Provider, Workspace, hosts::Hosts, local},
+    machine::{Machine, ThisComputer},
+    model::{
+        ShellPlace,
+        journal::{CommandRun, MAX_STREAM_BYTES},
+    },
 };
 
 /// The time that a controlling script gets for its own work.
@@ -25,11 +27,24 @@ const OVERHEAD: Duration = Duration::from_secs(60);
 /// Leaves room in a captured stream for the line that precedes a command's output.
 const OUTPUT_LIMIT: usize = MAX_STREAM_BYTES - 1024;
 
-const HERE: &str = "this computer";
+/// How a provider keeps the lab's shell. No method has a default, so each provider must say where commands run.
+#[async_trait(?Send)]
+pub trait Home {
+    fn shell(&self) -> Shell<'_>;
+
+    /// Gets what the shell needs, and starts it unless it runs. True if an earlier one was lost, as in a restart.
+    async fn open(&self, server: Option<Release>) -> Result<bool>;
+
+    /// Ends the shell and its jobs, and takes back what it was given. There need not be one.
+    async fn close(&self) -> Result<()>;
+}
 
 pub struct Shell<'a> {
-    hosts: Option<&'a Hosts>,
-    workspace: Workspace,
+    machine: &'a dyn Machine,
+    lab_id: &'a str,
+    /// On a node, from the user's home folder.
+    folder: String,
+    place: ShellPlace,
 }
 
 /// A command's end.
@@ -49,19 +64,22 @@ struct Header {
 }
 
 impl<'a> Shell<'a> {
-    pub fn of(provider: &'a Provider, workspace: Workspace) -> Self {
-        let hosts = if let Provider::Ssh(hosts) = provider { Some(hosts) } else { None };
-        Self { hosts, workspace }
+    pub fn on_this_computer(lab_id: &'a str, private_dir: &Path) -> Self {
+        let folder = private_dir.join("shell").to_string_lossy().into_owned();
+        Self { machine: &ThisComputer, lab_id, folder, place: ShellPlace::ThisComputer }
     }
 
-    /// Starts the shell unless it runs. True if an earlier one was lost, as in a restart.
-    pub async fn open(&self, provider: &Provider, server: Option<Release>) -> Result<bool> {
-        let kubectl = match provider {
-            Provider::Local(plane) => plane.kubectl().await?,
-            Provider::Existing(_) => local::kubectl_for(server, self.workspace.offline).await?,
-            Provider::Ssh(hosts) => hosts.lend_key().await.map(|()| PathBuf::new())?,
-        };
-        let kubeconfig = self.workspace.kubeconfig();
+    pub fn on_node(machine: &'a dyn Machine, lab_id: &'a str) -> Self {
+        Self { machine, lab_id, folder: folder_on_node(lab_id), place: ShellPlace::Node }
+    }
+
+    /// Starts the shell unless it runs, with the node's own kubectl. True if an earlier one was lost.
+    pub async fn start(&self) -> Result<bool> {
+        self.start_with(Path::new(""), Path::new("")).await
+    }
+
+    /// Like [`Shell::start`], for a machine that has no kubectl or kubeconfig of the cluster's.
+    pub async fn start_with(&self, kubectl: &Path, kubeconfig: &Path) -> Result<bool> {
         let variables = [
             ("KEEPER", include_str!("keeper.sh")),
             ("RC", include_str!("rc.sh")),
@@ -83,11 +101,11 @@ impl<'a> Shell<'a> {
         Ok(commands.map(|command| command.trim_matches('\n').to_owned()).collect())
     }
 
-    pub async fn run(&self, command: &str, patience: Duration) -> Result<Ended> {
-        let seconds = patience.as_secs().to_string();
+    pub async fn run(&self, command: &str, deadline: Duration) -> Result<Ended> {
+        let seconds = deadline.as_secs().to_string();
         let variables = [("COMMAND", command), ("SECONDS_ALLOWED", &seconds)];
         let run = self
-            .control(concat!(include_str!("stop.sh"), include_str!("run.sh")), &variables, patience)
+            .control(concat!(include_str!("stop.sh"), include_str!("run.sh")), &variables, deadline)
             .await?;
         let (header, stdout) = run.stdout.split_once('\n').unwrap_or_default();
         let header: Header = serde_json::from_str(header).context("the lab's shell gave no report")?;
@@ -116,38 +134,37 @@ impl<'a> Shell<'a> {
         Ok(began.map(|began| (began, stdout.to_owned())))
     }
 
-    /// Whether a login to `host` would lead away from where the shell runs.
-    pub fn is_elsewhere(&self, host: &str) -> bool {
-        self.hosts
-            .is_some_and(|hosts| hosts.host_of(host, &[host]).as_deref() != Some(hosts.control_plane_name()))
-    }
-
     /// Ends the shell and its jobs, and removes its files. There need not be one.
     pub async fn close(&self) -> Result<()> {
-        match self.hosts {
-            Some(hosts) => hosts.close_shell().await,
-            None if !self.folder_here().exists() => Ok(()),
-            None => self.control(include_str!("close.sh"), &[], Duration::ZERO).await.map(drop),
+        if self.place == ShellPlace::ThisComputer && !Path::new(&self.folder).exists() {
+            return Ok(());
         }
+        self.control(include_str!("close.sh"), &[], Duration::ZERO).await.map(drop)
     }
 
-    fn folder_here(&self) -> PathBuf {
-        self.workspace.private_dir.join("shell")
+    /// What [`Shell::close`] runs, for a caller that keeps a log of it.
+    pub fn closing_script(&self) -> String {
+        self.assemble(include_str!("close.sh"), &[])
+    }
+
+    fn assemble(&self, body: &str, variables: &[(&str, &str)]) -> String {
+        let limit = OUTPUT_LIMIT.to_string();
+        let common = [
+            ("LAB_ID", self.lab_id),
+            ("FOLDER", &self.folder),
+            ("ON_NODE", if self.place == ShellPlace::Node { "1" } else { "" }),
+            ("LIMIT", &limit),
+        ];
+        let assignments =
+            common.iter().chain(variables).map(|(name, value)| format!("{name}={}\n", shell_word(value)));
+        assignments.chain([include_str!("common.sh").to_owned(), body.to_owned()]).collect()
     }
 
     async fn control(&self, body: &str, variables: &[(&str, &str)], extra: Duration) -> Result<CommandRun> {
-        let (id, deadline) = (&self.workspace.id, OVERHEAD + extra);
-        let run = match self.hosts {
-            Some(hosts) => {
-                let script = assemble(id, &folder_on_node(id), true, variables, body);
-                hosts.run(hosts.control_plane_name(), &script, deadline).await?
-            }
-            None => {
-                let script = assemble(id, &self.folder_here().to_string_lossy(), false, variables, body);
-                let ran = tokio::time::timeout(deadline, run_here(&script)).await;
-                ran.context("the lab's shell does not answer")?.context("cannot run bash")?
-            }
-        };
+        let run = self.machine.run(&self.assemble(body, variables), OVERHEAD + extra).await?;
+        if run.exit.is_none() && self.place == ShellPlace::ThisComputer {
+            bail!("the lab's shell does not answer");
+        }
         if run.exit != Some(0) {
             let failure = format!("cannot use the lab's shell on {}: {}", run.place, run.stderr.trim());
             bail!(
@@ -161,42 +178,4 @@ impl<'a> Shell<'a> {
 /// From the user's home folder.
 pub fn folder_on_node(lab_id: &str) -> String {
     format!(".labctl-{lab_id}")
-}
-
-pub fn closing_on_node(lab_id: &str) -> String {
-    assemble(lab_id, &folder_on_node(lab_id), true, &[], include_str!("close.sh"))
-}
-
-fn assemble(lab_id: &str, folder: &str, on_node: bool, variables: &[(&str, &str)], body: &str) -> String {
-    let limit = OUTPUT_LIMIT.to_string();
-    let common = [
-        ("LAB_ID", lab_id),
-        ("FOLDER", folder),
-        ("ON_NODE", if on_node { "1" } else { "" }),
-        ("LIMIT", &limit),
-    ];
-    let assignments =
-        common.iter().chain(variables).map(|(name, value)| format!("{name}={}\n", shell_word(value)));
-    assignments.chain([include_str!("common.sh").to_owned(), body.to_owned()]).collect()
-}
-
-async fn run_here(script: &str) -> std::io::Result<CommandRun> {
-    let started = Instant::now();
-    let mut bash = tokio::process::Command::new("bash");
-    // The script goes through a pipe, since arguments are there for anyone to read.
-    // It outlives a labctl that is killed, to keep the deadline.
-    bash.args(["-c", r#"eval "$(cat)""#]).env_remove("BASH_ENV");
-    let mut bash = bash.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    if let Some(mut stdin) = bash.stdin.take() {
-        stdin.write_all(script.as_bytes()).await?;
-    }
-    let output = bash.wait_with_output().await?;
-    Ok(CommandRun {
-        place: HERE.to_owned(),
-        stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
-        stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
-        exit: output.status.code(),
-        millis: started.elapsed().as_millis() as u64,
-        ..CommandRun::default()
-    })
 }

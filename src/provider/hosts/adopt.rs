@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use anyhow::Result;
 use futures::future::try_join_all;
 
-use super::{BRIEF, Hosts, script::Script};
-use crate::ui::progress::Line;
+use super::{BRIEF, Hosts};
+use crate::{machine::Script, ui::progress::Line};
 
 impl Hosts {
     pub(super) async fn adopt(&self) -> Result<()> {

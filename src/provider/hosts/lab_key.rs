@@ -5,8 +5,8 @@ use std::{collections::BTreeSet, net::IpAddr};
 use anyhow::Result;
 use futures::future::{join_all, try_join_all};
 
-use super::{BRIEF, Hosts, host::Report, script::Script};
-use crate::{shell, ui::progress::Line};
+use super::{BRIEF, Hosts, host::Report};
+use crate::{machine::Script, shell, ui::progress::Line};
 
 /// The private half never leaves the control plane.
 const MAKE: &str = r#"set -e; umask 077; mkdir -p ~/"$FOLDER"; cd ~/"$FOLDER"
@@ -54,7 +54,8 @@ impl Hosts {
     pub async fn close_shell(&self) -> Result<()> {
         self.update_record(|record| record.key_works = false)?;
         let closed = self.record()?.key_lent_to.into_iter().map(async |name| {
-            let script = shell::closing_on_node(&self.workspace.id);
+            let script =
+                shell::Shell::on_node(&self.control_plane().link, &self.workspace.id).closing_script();
             let script = Script::as_user("ending the lab's shell", &script, BRIEF);
             self.named(&name)?.perform(&script, &Line::new(&name)).await?;
             self.update_record(|record| {

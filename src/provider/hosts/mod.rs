@@ -3,67 +3,60 @@
 mod adopt;
 mod host;
 mod lab_key;
-mod link;
+
 mod phases;
 mod record;
-mod script;
+mod rules;
 mod settings;
+mod site;
 mod teardown;
 mod transcript;
 mod tunnel;
 
 use std::{
-    io::IsTerminal,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use anyhow::{Result, bail};
-use serde::{Deserialize, Serialize};
+use async_trait::async_trait;
 
-pub use self::phases::Phase;
+pub use self::site::HostsSite;
 use self::{
     host::Host,
-    link::{HostKeys, Link, Sockets, Target},
     record::Guests,
-    script::Script,
     settings::{RELEASES, Settings},
 };
-use super::Workspace;
+use super::{Disks, Plan, Provider, Workspace};
 use crate::{
+    api::Cluster,
     base::{
         error::{Failure, suggest},
         files,
-        input::Source,
         release::Release,
         text,
     },
-    model::{
-        journal::CommandRun,
-        topology::{Hook, Node, Role, Topology},
+    machine::{
+        Machine, Nodes, Script,
+        ssh::{HostKeys, Link, Sockets, Target},
     },
-    provider::topology,
+    model::{
+        Phase,
+        topology::{Hook, Node, Role},
+    },
+    provider::topology::{self, Topology},
+    shell::{Home, Shell},
     store::Journal,
     ui::progress::Line,
 };
 
 /// Deadlines for a script that only reads or writes a few files, and for one that installs or waits.
 const BRIEF: Duration = Duration::from_secs(3 * 60);
+const RESET: &str = include_str!("reset.sh");
 const LONG: Duration = Duration::from_secs(30 * 60);
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Site {
-    /// Its name is the file's absolute path, or a shipped topology's name.
-    pub topology: Source,
-    pub kubernetes: Release,
-    /// The user built the cluster, so labctl only uses it.
-    pub adopted: bool,
-    pub ssh_config: Option<PathBuf>,
-    pub ssh_user: Option<String>,
-}
-
 pub struct Hosts {
-    site: Site,
+    site: HostsSite,
     topology: Topology,
     workspace: Workspace,
     sockets: Sockets,
@@ -74,14 +67,86 @@ pub struct Hosts {
     control_plane: usize,
 }
 
+#[async_trait(?Send)]
+impl Provider for Hosts {
+    async fn plan_up(&self, until: Phase) -> Result<Plan<'_>> {
+        let lines = if self.workspace.dry_run { self.describe_up(until).await? } else { Vec::new() };
+        Ok(Plan::default().then(lines, self.up(until)))
+    }
+
+    async fn plan_down(&self, forget: bool) -> Result<Plan<'_>> {
+        if forget {
+            return Ok(Plan::default().then([], self.disconnect()));
+        }
+        let for_good = format!(
+            "if a host is gone for good, {} drops the lab",
+            self.workspace.lab.command("teardown --forget")
+        );
+        Ok(Plan::default().then_destroying(self.plan_teardown().await?, async {
+            let destroyed = self.teardown().await.map_err(|error| Failure::of(&error).hint(for_good))?;
+            Ok(if destroyed { Disks::Gone } else { Disks::Kept })
+        }))
+    }
+
+    async fn abandon_if_harmless(&self) -> Result<bool> {
+        if self.has_changed_anything()? {
+            return Ok(false);
+        }
+        self.disconnect().await.map(|()| true)
+    }
+
+    async fn connect(&self) -> Result<Cluster> {
+        self.reconnect().await
+    }
+
+    fn shell_home(&self) -> &dyn Home {
+        self
+    }
+
+    fn nodes(&self) -> Option<&dyn Nodes> {
+        Some(self)
+    }
+}
+
+#[async_trait(?Send)]
+impl Home for Hosts {
+    fn shell(&self) -> Shell<'_> {
+        Shell::on_node(&self.control_plane().link, &self.workspace.id)
+    }
+
+    async fn open(&self, _server: Option<Release>) -> Result<bool> {
+        self.lend_key().await?;
+        self.shell().start().await
+    }
+
+    async fn close(&self) -> Result<()> {
+        self.close_shell().await
+    }
+}
+
+#[async_trait(?Send)]
+impl Nodes for Hosts {
+    fn find(&self, name: &str, addresses: &[&str]) -> Option<&dyn Machine> {
+        Some(&self.named(&self.host_of(name, addresses)?).ok()?.link)
+    }
+
+    fn control_plane(&self) -> &dyn Machine {
+        &self.hosts[self.control_plane].link
+    }
+
+    async fn login(&self, node: &str, words: &[String]) -> Result<std::process::Command> {
+        self.named(node)?.link.login(words).await
+    }
+}
+
 impl Hosts {
-    pub fn new(site: &Site, workspace: Workspace) -> Result<Self> {
+    pub fn new(site: &HostsSite, workspace: Workspace) -> Result<Self> {
         let sockets = Sockets::of_lab(&workspace.id);
         Self::assemble(site, workspace, sockets, false)
     }
 
     /// What `up` would do, a line each. It refuses what `up` would, and changes nothing.
-    pub async fn plan_up(&self, until: Phase) -> Result<Vec<String>> {
+    async fn describe_up(&self, until: Phase) -> Result<Vec<String>> {
         let workspace = Workspace { journal: Journal::read_only(PathBuf::new()), ..self.workspace.clone() };
         let rehearsal =
             Self::assemble(&self.site, workspace, Sockets::of_lab(&text::random_hex::<8>()?), true)?;
@@ -106,35 +171,19 @@ impl Hosts {
         Ok(record.guests != Guests::NotCreated || !record.touched.is_empty())
     }
 
-    /// Runs a bash script on a host as the lab's user. Only a lost connection is an error.
-    /// The caller decides what of it goes into the journal.
-    pub async fn run(&self, host: &str, script: &str, deadline: Duration) -> Result<CommandRun> {
-        self.named(host)?.execute(&Script::as_user("shell", script, deadline), |_| Ok(())).await
-    }
-
-    /// The `ssh` command that logs in to a host, or runs `words` there.
-    /// One word is a command line for the login shell; several are a program and its arguments.
-    pub async fn login(&self, host: &str, words: &[String]) -> Result<std::process::Command> {
-        let interactive = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
-        let mut ssh = self.named(host)?.link.login(interactive).await?;
-        match words {
-            [line] => ssh.arg(line),
-            _ => ssh.args(words.iter().map(|word| text::shell_word(word))),
-        };
-        Ok(ssh)
-    }
-
     /// Closes the connections, and leaves the hosts as they are.
     pub async fn disconnect(&self) -> Result<()> {
         self.hosts.iter().for_each(|host| host.link.doubt());
         self.sockets.close_all().await
     }
 
-    fn assemble(site: &Site, workspace: Workspace, sockets: Sockets, rehearsing: bool) -> Result<Self> {
-        let topology = Topology::parse(&site.topology)?;
-        if !site.adopted && !RELEASES.contains(&site.kubernetes.minor) {
-            let failure =
-                Failure::usage(format!("labctl cannot install Kubernetes {} on hosts", site.kubernetes));
+    fn assemble(site: &HostsSite, workspace: Workspace, sockets: Sockets, rehearsing: bool) -> Result<Self> {
+        let topology = Topology::parse(&site.recipe.topology)?;
+        if !site.adopted && !RELEASES.contains(&site.recipe.kubernetes.minor) {
+            let failure = Failure::usage(format!(
+                "labctl cannot install Kubernetes {} on hosts",
+                site.recipe.kubernetes
+            ));
             bail!(failure.hint(format!("choose from 1.{} to 1.{}", RELEASES.start(), RELEASES.end())));
         }
         if let Some(user) = site.ssh_user.as_ref().filter(|user| !topology::is_plain_word(user)) {
@@ -200,11 +249,11 @@ impl Hosts {
     }
 
     fn settings(&self) -> Settings<'_> {
-        Settings { topology: &self.topology, release: self.site.kubernetes }
+        Settings { topology: &self.topology, release: self.site.recipe.kubernetes }
     }
 
     /// An adopted cluster has none, unless it stands on guests that this lab created.
-    fn hooks(&self) -> Option<&topology::Hooks> {
+    fn hooks(&self) -> Option<&crate::model::topology::Hooks> {
         let created = || self.record().is_ok_and(|record| record.guests != Guests::NotCreated);
         self.topology.hooks.as_deref().filter(|_| !self.site.adopted || created())
     }
@@ -219,7 +268,7 @@ impl Hosts {
 
     /// None for a shipped topology.
     fn topology_folder(&self) -> Option<&Path> {
-        Path::new(&self.site.topology.name).parent().filter(|folder| folder.is_absolute())
+        Path::new(&self.site.recipe.topology.name).parent().filter(|folder| folder.is_absolute())
     }
 
     /// A script with what `common.sh` and `reset.sh` need to know.

@@ -6,10 +6,7 @@ use ipnet::Ipv4Net;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::{
-    base::release::Release,
-    model::topology::{Role, Topology},
-};
+use crate::{base::release::Release, model::topology::Role, provider::topology::Topology};
 
 /// The minor releases that have a package repository and that labctl knows.
 pub const RELEASES: RangeInclusive<u16> = 24..=37;

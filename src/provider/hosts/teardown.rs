@@ -7,7 +7,6 @@ use super::{
     BRIEF, Hosts, LONG,
     host::{Host, Report},
     phases::hooks,
-    script,
 };
 use crate::{
     base::error::Failure,
@@ -92,7 +91,11 @@ impl Hosts {
 
     async fn clean(&self, host: &Host) -> Result<()> {
         let line = Line::new(host.name());
-        let script = self.root_script("teardown", &[script::RESET, include_str!("teardown.sh")], LONG)?;
+        let script = self.root_script(
+            "teardown",
+            &[crate::provider::hosts::RESET, include_str!("teardown.sh")],
+            LONG,
+        )?;
         match host.perform(&script, &line).await?.text("outcome").as_deref() {
             Some("cleaned") => line.finish("cleaned; the installed packages and pulled images stay"),
             Some("spared") => terminal::warn(format!(

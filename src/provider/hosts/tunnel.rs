@@ -13,13 +13,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-use super::{Hosts, link, script::Script};
+use super::Hosts;
 use crate::{
     api::{Cluster, Request},
     base::{
         error::Failure,
         files::{self, Stored},
     },
+    machine::{Machine, Script, ssh},
     ui::progress::{self, Line},
 };
 
@@ -84,7 +85,7 @@ impl Access {
 impl Hosts {
     /// A client that records in the journal. While the tunnel is alive this costs one request,
     /// on the connection that the client goes on to use.
-    pub async fn connect(&self) -> Result<Cluster> {
+    pub async fn reconnect(&self) -> Result<Cluster> {
         let Some(tunnel) = self.tunnel()? else {
             let failure = Failure::unavailable("the lab has no cluster yet");
             bail!(failure.hint(format!("build it with {}", self.workspace.lab.command("up"))));
@@ -147,7 +148,7 @@ impl Hosts {
         let link = &self.control_plane().link;
         let session = link.session().await?;
         let _turn =
-            link::take_turn(&self.sockets.file("tunnel.lock")?, "for another command's tunnel").await?;
+            ssh::take_turn(&self.sockets.file("tunnel.lock")?, "for another command's tunnel").await?;
         let stored = self.tunnel()?;
         tunnel.local_port = stored.as_ref().map_or(tunnel.local_port, |stored| stored.local_port);
         for _ in 0..3 {
@@ -204,7 +205,7 @@ impl Hosts {
     /// Longer while the kubelet has only just started.
     async fn api_patience(&self) -> Result<Duration> {
         let script = Script::as_user("age", "ps -o etimes= -C kubelet || ps -o etimes= -p 1", super::BRIEF);
-        let run = self.control_plane().execute(&script, |_| Ok(())).await?;
+        let run = self.control_plane().link.execute(&script, &mut |_| Ok(())).await?;
         let age = run.stdout.trim().parse().map_or(Duration::ZERO, Duration::from_secs);
         Ok(BOOT_TIME.saturating_sub(age).max(USUAL_PATIENCE))
     }

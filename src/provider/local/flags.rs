@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     base::{error::Failure, input::Source, release::Release},
-    model::topology::Topology,
+    provider::topology::Topology,
 };
 
 /// The API server's flags that tie it to the rest of the lab.

@@ -3,8 +3,8 @@
 mod cache;
 mod catalog;
 mod component;
+mod confinement;
 mod disk;
-mod fence;
 mod flags;
 mod keys;
 mod nodes;
@@ -12,80 +12,65 @@ mod ports;
 mod probe;
 mod process;
 mod programs;
+mod rules;
+mod site;
 mod start;
 mod vigil;
 
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Result, bail};
-use serde::{Deserialize, Serialize};
+use async_trait::async_trait;
 
+pub use self::site::LocalSite;
 use self::{
     cache::Cache, catalog::Content, component::Component, keys::Keys, process::Process, programs::Programs,
-    start::Start,
 };
-use super::Workspace;
+use super::{Plan, Provider, Workspace};
 use crate::{
     api::Cluster,
-    base::{error::Failure, files, input::Source, release::Release},
-    model::topology::Topology,
-    ui::progress::Line,
+    base::{error::Failure, files, release::Release},
+    machine::Nodes,
+    model::Phase,
+    provider::topology::Topology,
+    shell::{Home, Shell},
 };
 
-/// How often the volume controller looks at claims again. Stock clusters take 15 s.
-pub const CLAIM_RESYNC: Duration = Duration::from_secs(1);
+/// How often the volume controller looks at claims again.
+const CLAIM_RESYNC: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Site {
-    pub topology: Source,
-    pub kubernetes: Release,
-    pub bin_dir: Option<PathBuf>,
-}
-
-pub struct ControlPlane {
-    site: Site,
+struct ControlPlane {
+    site: LocalSite,
     topology: Topology,
     workspace: Workspace,
 }
 
-impl ControlPlane {
-    pub fn new(site: &Site, workspace: Workspace) -> Result<Self> {
-        Ok(Self { topology: Topology::parse(&site.topology)?, site: site.clone(), workspace })
-    }
-
-    /// What `up` would do, a line each. It refuses what `up` would, and changes nothing.
-    pub fn plan_up(&self) -> Result<Vec<String>> {
+#[async_trait(?Send)]
+impl Provider for ControlPlane {
+    async fn plan_up(&self, _: Phase) -> Result<Plan<'_>> {
         let (cache, programs) = self.preflight()?;
-        let downloads = cache.lacking(&programs.packages)?.into_iter();
-        let mut plan: Vec<String> =
+        let starting = self.to_start()?;
+        let packages = if starting.is_empty() { Vec::new() } else { programs.packages.clone() };
+        let downloads = cache.lacking(&packages)?.into_iter();
+        let downloads: Vec<String> =
             downloads.map(|package| format!("download {package} ({} MB)", package.megabytes())).collect();
-        if !Keys::of(&self.workspace.private_dir).exist() {
-            plan.push(format!("create keys and a kubeconfig in {}", self.workspace.private_dir.display()));
-        }
-        for component in self.to_start()? {
-            let verb = if self.process(component).is_running()? { "restart" } else { "start" };
-            plan.push(format!("{verb} {}", programs.path(component).display()));
-        }
-        let nodes: Vec<String> = self.topology.nodes.iter().map(|node| node.name.to_string()).collect();
-        plan.push(format!("create the Node objects that are missing, of {}", nodes.join(", ")));
-        plan.push("wait until the controllers and the scheduler work".to_owned());
-        Ok(plan)
+        let plan = Plan::default().then(downloads, async move { cache.fill(&packages).await });
+        Ok(plan.then(start::describe(self, &programs, &starting)?, start::run(self, programs)))
     }
 
-    /// Starts whatever is not running, and returns once the cluster can take an exercise.
-    pub async fn up(&self) -> Result<()> {
-        let (cache, programs) = self.preflight()?;
-        if !self.to_start()?.is_empty() {
-            cache.fill(&programs.packages).await?;
-        }
-        let release = programs.release().await?;
-        let start =
-            Start { plane: self, programs, release, line: Line::new(format!("Kubernetes {release}")) };
-        let started = start.run().await;
-        started.map_err(|error| disk::blame_if_full(error, &self.workspace.private_dir, "LABCTL_STATE_DIR"))
+    async fn plan_down(&self, _forget: bool) -> Result<Plan<'_>> {
+        let private_dir = &self.workspace.private_dir;
+        let stops = self.running()?.into_iter().map(|component| format!("stop {component}"));
+        let removal = format!("remove the cluster's data and keys in {}", private_dir.display());
+        let plan = Plan::default().then(stops, self.stop(&Component::ALL));
+        Ok(plan.then(private_dir.exists().then_some(removal), async { files::remove_dir(private_dir) }))
     }
 
-    pub async fn connect(&self) -> Result<Cluster> {
+    async fn abandon_if_harmless(&self) -> Result<bool> {
+        self.plan_down(false).await?.apply().await.map(|_| true)
+    }
+
+    async fn connect(&self) -> Result<Cluster> {
         let running = self.running()?;
         let stopped: Vec<Component> =
             Component::ALL.into_iter().filter(|each| !running.contains(each)).collect();
@@ -102,30 +87,34 @@ impl ControlPlane {
         Ok(self.workspace.journalled(cluster))
     }
 
-    /// A kubectl of the lab's release.
-    pub async fn kubectl(&self) -> Result<PathBuf> {
-        programs::kubectl(&self.site, &Cache::new(self.workspace.offline)?).await
+    fn shell_home(&self) -> &dyn Home {
+        self
     }
 
-    pub fn plan_teardown(&self) -> Result<Vec<String>> {
-        let mut plan: Vec<String> =
-            self.running()?.iter().map(|component| format!("stop {component}")).collect();
-        if self.workspace.private_dir.exists() {
-            plan.push(format!(
-                "remove the cluster's data and keys in {}",
-                self.workspace.private_dir.display()
-            ));
-        }
-        Ok(plan)
+    fn nodes(&self) -> Option<&dyn Nodes> {
+        None
+    }
+}
+
+#[async_trait(?Send)]
+impl Home for ControlPlane {
+    fn shell(&self) -> Shell<'_> {
+        Shell::on_this_computer(&self.workspace.id, &self.workspace.private_dir)
     }
 
-    pub async fn teardown(&self) -> Result<()> {
-        self.stop(&Component::ALL).await?;
-        files::remove_dir(&self.workspace.private_dir)
+    async fn open(&self, _server: Option<Release>) -> Result<bool> {
+        let kubectl = programs::kubectl(&self.site, &Cache::new(self.workspace.offline)?).await?;
+        self.shell().start_with(&kubectl, &self.workspace.kubeconfig()).await
     }
 
+    async fn close(&self) -> Result<()> {
+        self.shell().close().await
+    }
+}
+
+impl ControlPlane {
     fn preflight(&self) -> Result<(Cache, Programs)> {
-        flags::check(&self.topology, &self.site.topology)?;
+        flags::check(&self.topology, &self.site.recipe.topology)?;
         let cache = Cache::new(self.workspace.offline)?;
         let programs = Programs::locate(&self.site, &cache)?;
         Ok((cache, programs))

@@ -16,7 +16,7 @@ use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 
-use super::{component::Component, fence};
+use super::{component::Component, confinement};
 use crate::{
     base::{error::Failure, files, text},
     provider::Workspace,
@@ -70,7 +70,11 @@ impl Process {
         command.env("GOGC", "400");
         command.current_dir("/").process_group(0).stdin(pid_file).stdout(log.try_clone()?).stderr(log);
         let mut spawn = || command.spawn().with_context(|| format!("cannot start {}", program.display()));
-        if self.component == Component::ControllerManager { fence::without_removal(spawn) } else { spawn() }
+        if self.component == Component::ControllerManager {
+            confinement::without_removal(spawn)
+        } else {
+            spawn()
+        }
     }
 
     /// Kills it and waits for its end. etcd's own log makes that safe, and a graceful end takes seconds.

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use rustix::fs::Access;
 
 use super::{
-    Site,
+    LocalSite,
     cache::Cache,
     catalog::{self, Content, KUBECTL, Package},
     component::Component,
@@ -33,7 +33,7 @@ pub struct Programs {
 
 impl Programs {
     /// Decides where each program is, and fetches nothing.
-    pub fn locate(site: &Site, cache: &Cache) -> Result<Self> {
+    pub fn locate(site: &LocalSite, cache: &Cache) -> Result<Self> {
         let mut packages = Vec::new();
         let mut cached = |package: Package| {
             packages.push(package);
@@ -42,7 +42,7 @@ impl Programs {
         let (release, servers_dir) = match &site.bin_dir {
             Some(dir) => (None, checked_bin_dir(dir)?),
             None => {
-                let (release, package) = catalog::kubernetes(Content::Servers, site.kubernetes)?;
+                let (release, package) = catalog::kubernetes(Content::Servers, site.recipe.kubernetes)?;
                 (Some(release), cached(package))
             }
         };
@@ -64,9 +64,9 @@ impl Programs {
     }
 }
 
-pub async fn kubectl(site: &Site, cache: &Cache) -> Result<PathBuf> {
+pub async fn kubectl(site: &LocalSite, cache: &Cache) -> Result<PathBuf> {
     let package = match &site.bin_dir {
-        None => catalog::kubernetes(Content::Kubectl, site.kubernetes)?.1,
+        None => catalog::kubernetes(Content::Kubectl, site.recipe.kubernetes)?.1,
         Some(dir) if is_program(&dir.join(KUBECTL)) => return Ok(std::path::absolute(dir.join(KUBECTL))?),
         Some(dir) => {
             let release = ask_release(&dir.join(Component::ApiServer.program())).await?;

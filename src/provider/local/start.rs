@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use super::{
     ControlPlane,
     component::Component::{self, ApiServer, ControllerManager, Etcd, Scheduler},
+    disk,
     flags::{self, Settings},
     keys::{Holder, Keys},
     nodes,
@@ -25,16 +26,45 @@ use crate::{
 /// How often to try after a failure that need not repeat.
 const TRIES: usize = 5;
 
-pub struct Start<'a> {
-    pub plane: &'a ControlPlane,
-    pub programs: Programs,
-    pub release: Release,
-    pub line: Line,
+/// What [`run`] does, a line each.
+pub(super) fn describe(
+    plane: &ControlPlane,
+    programs: &Programs,
+    starting: &[Component],
+) -> Result<Vec<String>> {
+    let private_dir = &plane.workspace.private_dir;
+    let mut lines = Vec::new();
+    if !Keys::of(private_dir).exist() {
+        lines.push(format!("create keys and a kubeconfig in {}", private_dir.display()));
+    }
+    for &component in starting {
+        let verb = if plane.process(component).is_running()? { "restart" } else { "start" };
+        lines.push(format!("{verb} {}", programs.path(component).display()));
+    }
+    let nodes: Vec<String> = plane.topology.nodes.iter().map(|node| node.name.to_string()).collect();
+    lines.push(format!("create the Node objects that are missing, of {}", nodes.join(", ")));
+    lines.push("wait until the controllers and the scheduler work".to_owned());
+    Ok(lines)
+}
+
+/// Starts whatever is not running, and returns once the cluster can take an exercise.
+pub(super) async fn run(plane: &ControlPlane, programs: Programs) -> Result<()> {
+    let release = programs.release().await?;
+    let start = Start { plane, programs, release, line: Line::new(format!("Kubernetes {release}")) };
+    let started = start.run().await;
+    started.map_err(|error| disk::blame_if_full(error, &plane.workspace.private_dir, "LABCTL_STATE_DIR"))
+}
+
+struct Start<'a> {
+    plane: &'a ControlPlane,
+    programs: Programs,
+    release: Release,
+    line: Line,
 }
 
 impl Start<'_> {
     /// A failure stops what was started for it, and keeps the data.
-    pub async fn run(&self) -> Result<()> {
+    async fn run(&self) -> Result<()> {
         let mut tries = 1;
         loop {
             let starting = self.plane.to_start()?;

@@ -6,12 +6,14 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-pub use self::check::is_plain_word;
+use super::ProviderKind;
 use crate::base::{
     error::{Failure, suggest},
     input::Source,
 };
-pub use crate::model::topology::*;
+pub use crate::machine::ssh::is_plain_word;
+
+pub type Topology = crate::model::topology::Topology<ProviderKind>;
 
 const VERSION: u32 = 1;
 

@@ -5,12 +5,10 @@ use anyhow::{Context, Result};
 use super::{Job, Phase};
 use crate::{
     base::release::Release,
-    provider::{
-        hosts::{
-            LONG,
-            settings::{UPSTREAM_CONTAINERD, UPSTREAM_RUNC},
-        },
-        topology::ContainerdSource,
+    model::topology::ContainerdSource,
+    provider::hosts::{
+        LONG,
+        settings::{UPSTREAM_CONTAINERD, UPSTREAM_RUNC},
     },
 };
 

@@ -12,17 +12,15 @@ use futures::future::join_all;
 
 use crate::{
     base::files,
+    machine::{
+        script::{Event, Script, Stream},
+        ssh::{self, Cause, Target},
+    },
     model::{
         journal::{CommandRun, Entry},
         topology::Hook,
     },
-    provider::hosts::{
-        Hosts,
-        link::{self, Cause, Target},
-        record::Guests,
-        script::{Event, Script, Stream},
-        transcript::Transcript,
-    },
+    provider::hosts::{Hosts, record::Guests, transcript::Transcript},
     ui::progress::Line,
 };
 
@@ -68,9 +66,9 @@ pub async fn run(hosts: &Hosts, name: &str, hook: &Hook) -> Result<()> {
 async fn run_here(hosts: &Hosts, name: &str, hook: &Hook, line: &Line) -> Result<()> {
     let workspace = &hosts.workspace;
     let file = |extension: &str| workspace.private_dir.join("hook").with_extension(extension);
-    let turn = link::take_turn(&file("lock"), "for the hook that an earlier command left running").await?;
+    let turn = ssh::take_turn(&file("lock"), "for the hook that an earlier command left running").await?;
     files::write_private(&file("sh"), &hook.run)?;
-    let mut bash = link::holding(&turn, &file("out"))?;
+    let mut bash = ssh::holding(&turn, &file("out"))?;
     bash.args(["bash", "-e"]).arg(file("sh"));
     if let Some(folder) = hosts.topology_folder().filter(|folder| Path::is_dir(folder)) {
         bash.current_dir(folder);
@@ -90,7 +88,7 @@ async fn run_here(hosts: &Hosts, name: &str, hook: &Hook, line: &Line) -> Result
             break Some(status.code().unwrap_or(128));
         }
         if started.elapsed() > DEADLINE {
-            link::end_group(child).await;
+            ssh::end_group(child).await;
             break None;
         }
     };

@@ -4,14 +4,11 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 
 use super::{Api, Job, Phase};
-use crate::{
-    base::release::Release,
-    provider::hosts::{LONG, script},
-};
+use crate::{base::release::Release, provider::hosts::LONG};
 
 pub async fn run(job: &Job<'_>, version: Release) -> Result<()> {
     let config = job.hosts.settings().init_config(&job.node.name, job.fit.address, version);
-    let script = job.script(Phase::Init, &[script::RESET, include_str!("init.sh")], LONG)?;
+    let script = job.script(Phase::Init, &[crate::provider::hosts::RESET, include_str!("init.sh")], LONG)?;
     job.perform(&script.set("VERSION", version).set("CONFIG", config)).await.map(drop)
 }
 

@@ -9,7 +9,7 @@ use super::{Api, Job, Phase, pod_network};
 use crate::{
     api::Request,
     base::text,
-    provider::hosts::{LONG, script, settings::DISCOVERY_FILE},
+    provider::hosts::{LONG, settings::DISCOVERY_FILE},
 };
 
 const SECRETS: &str = "/api/v1/namespaces/kube-system/secrets";
@@ -33,7 +33,7 @@ pub async fn run(job: &Job<'_>, api: &Api) -> Result<()> {
     let discovery =
         api.access.kubeconfig("kubernetes", server.trim_end_matches('/'), &json!({"token": token}));
     let script = job
-        .script(Phase::Join, &[script::RESET, include_str!("join.sh")], LONG)?
+        .script(Phase::Join, &[crate::provider::hosts::RESET, include_str!("join.sh")], LONG)?
         .set("CONFIG", job.hosts.settings().join_config(name, job.fit.address))
         .set("CA", &api.access.ca)
         .set("DISCOVERY_FILE", DISCOVERY_FILE)

@@ -12,10 +12,9 @@ mod preflight;
 mod ready;
 mod ssh;
 
-use std::{fmt, time::Duration};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clap::ValueEnum;
 use futures::future::try_join_all;
 use tokio::sync::SetOnce;
 
@@ -24,35 +23,18 @@ use self::preflight::Fit;
 use super::{
     Hosts,
     host::{Host, Report},
-    script::Script,
     tunnel::Access,
 };
 use crate::{
     api::Cluster,
     base::input::Source,
-    model::topology::{Node, Role},
+    machine::Script,
+    model::{
+        Phase,
+        topology::{Node, Role},
+    },
     ui::progress::Line,
 };
-
-/// The phases of `up`, in order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
-pub enum Phase {
-    Hooks,
-    Ssh,
-    Preflight,
-    Baseline,
-    Images,
-    Init,
-    Join,
-    PodNetwork,
-    Ready,
-}
-
-impl fmt::Display for Phase {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
-    }
-}
 
 /// One node's share of `up`.
 struct Job<'a> {

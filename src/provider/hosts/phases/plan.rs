@@ -38,7 +38,10 @@ fn deed(hosts: &Hosts, phase: Phase) -> String {
         Phase::Ssh => "wait for ssh and cloud-init".into(),
         Phase::Preflight => "check the host".into(),
         Phase::Baseline => {
-            format!("turn swap off, set sysctls, install containerd and Kubernetes {}", hosts.site.kubernetes)
+            format!(
+                "turn swap off, set sysctls, install containerd and Kubernetes {}",
+                hosts.site.recipe.kubernetes
+            )
         }
         Phase::Images => "pull the images".into(),
         Phase::Init => "run kubeadm init".into(),

@@ -26,7 +26,7 @@ const RANGE_PATIENCE: Duration = Duration::from_secs(240);
 /// Reads the topology's manifest, if it names one.
 pub async fn manifest(hosts: &Hosts) -> Result<Option<Source>> {
     let Some(place) = &hosts.topology.pod_network else { return Ok(None) };
-    let at_its_line = |fault: &dyn std::fmt::Display| hosts.site.topology.error(place.line, fault);
+    let at_its_line = |fault: &dyn std::fmt::Display| hosts.site.recipe.topology.error(place.line, fault);
     let source = if !place.starts_with("https://") && !place.starts_with("http://") {
         let path = hosts.topology_folder().unwrap_or(".".as_ref()).join(place.as_str());
         Source::read(&path)

@@ -234,7 +234,7 @@ fn node_address(node: &Node, facts: &Facts) -> Result<Ipv4Addr, Failure> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{model::topology::Topology, provider::hosts::phases::facts::Owner};
+    use crate::provider::{hosts::phases::facts::Owner, topology::Topology};
 
     fn bare(last: u8) -> Facts {
         Facts {

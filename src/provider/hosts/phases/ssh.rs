@@ -6,7 +6,8 @@ use anyhow::{Result, bail};
 
 use super::Phase;
 use crate::{
-    provider::hosts::{LONG, host::Host, link::Cause, script::Script},
+    machine::{script::Script, ssh::Cause},
+    provider::hosts::{LONG, host::Host},
     ui::progress::Line,
 };
 

@@ -1,17 +1,18 @@
 //! Bash scripts, and how they travel: over stdin, whatever the login shell is.
 
 mod output;
+mod stream;
 
 use std::{fmt::Display, time::Duration};
 
-pub use self::output::{Event, Mark, Stream};
+pub use self::{
+    output::Output,
+    stream::{Event, Mark, Stream},
+};
 use crate::base::text::shell_word;
 
 /// The same words in every login shell, fish included.
 pub const SHELL: &str = "bash -s";
-
-/// Functions that take the lab's cluster off a host.
-pub const RESET: &str = include_str!("reset.sh");
 
 pub struct Script {
     /// What the script is for, such as `baseline`.
@@ -64,10 +65,19 @@ impl Script {
         variables.chain([self.body.clone()]).collect()
     }
 
+    /// The text for a bash whose output needs no marks, since no login prints around it.
+    pub fn unframed(&self) -> String {
+        self.assignments().chain([self.body.clone()]).collect()
+    }
+
+    fn assignments(&self) -> impl Iterator<Item = String> {
+        self.variables.iter().map(|variable| assignment(variable.name, &variable.value))
+    }
+
     /// What to send to [`SHELL`]. The braces keep bash from running a text that was cut short.
     pub fn framed(&self, mark: &str) -> String {
         let mut script = assignment("MARK", mark);
-        script.extend(self.variables.iter().map(|variable| assignment(variable.name, &variable.value)));
+        script.extend(self.assignments());
         if self.as_root {
             script += include_str!("common.sh");
         }
@@ -77,7 +87,7 @@ impl Script {
             "{\n",
             &assignment("MARK", mark),
             &assignment("PRIVILEGE", if self.as_root { "root" } else { "user" }),
-            &assignment("PATIENCE", &format!("{:.3}", self.deadline.as_secs_f64().max(0.001))),
+            &assignment("DEADLINE", &format!("{:.3}", self.deadline.as_secs_f64().max(0.001))),
             &assignment("SCRIPT", &script),
             include_str!("frame.sh"),
             "}\n",

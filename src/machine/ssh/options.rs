@@ -98,6 +98,12 @@ fn split_paths(joined: &str) -> Vec<String> {
     paths
 }
 
+/// ssh expands hosts and users into a `ProxyCommand` unquoted, so quoting them would not be enough.
+pub fn is_plain_word(text: &str) -> bool {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "_-.:@/+".contains(c);
+    !text.is_empty() && !text.starts_with('-') && text.chars().all(plain)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,11 +3,12 @@
 //! labctl starts the master itself, because the openssh crate's builder picks a random socket and its
 //! own host key policy. Commands and forwards then go through the crate.
 
+mod execute;
 mod options;
 mod refusal;
 mod sockets;
 
-use std::{cell::Cell, fs, path::PathBuf, process::Stdio, time::Duration};
+use std::{cell::Cell, fs, io::IsTerminal, path::PathBuf, process::Stdio, time::Duration};
 
 use anyhow::{Result, bail};
 use openssh::Session;
@@ -15,7 +16,7 @@ use sha2::{Digest, Sha256};
 use tokio::{process::Command, time::timeout};
 
 pub use self::{
-    options::{HostKeys, Target},
+    options::{HostKeys, Target, is_plain_word},
     refusal::{Cause, Refusal},
     sockets::{Sockets, end_group, holding, take_turn},
 };
@@ -73,10 +74,16 @@ impl Link {
         Ok(Ok(()))
     }
 
-    /// An ssh command that uses the connection.
-    pub async fn login(&self, terminal: bool) -> Result<std::process::Command> {
+    /// An ssh command that uses the connection, to log in or to run `words`.
+    pub async fn login(&self, words: &[String]) -> Result<std::process::Command> {
         self.session().await?;
-        self.client(terminal.then_some("-t"))
+        let interactive = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+        let mut ssh = self.client(interactive.then_some("-t"))?;
+        match words {
+            [line] => ssh.arg(line),
+            _ => ssh.args(words.iter().map(|word| text::shell_word(word))),
+        };
+        Ok(ssh)
     }
 
     /// What the master has printed.

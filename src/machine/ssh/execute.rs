@@ -1,0 +1,66 @@
+//! Running a script at the far end of a link.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use async_trait::async_trait;
+use openssh::Stdio;
+use tokio::{io::AsyncWriteExt, time::timeout};
+
+use super::Link;
+use crate::{
+    base::{error::Failure, text},
+    machine::{
+        Listener, Machine, Script,
+        script::{self, Output},
+    },
+    model::journal::CommandRun,
+};
+
+/// The host stops a script at its deadline. This is for a host that does not.
+const GRACE: Duration = Duration::from_secs(10);
+
+/// What `timeout` exits with, after its first signal and after its second.
+const TIMED_OUT: [i32; 2] = [124, 137];
+
+#[async_trait(?Send)]
+impl Machine for Link {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    async fn execute(&self, script: &Script, listener: Listener<'_>) -> Result<CommandRun> {
+        let session = self.session().await?;
+        let mark = format!("labctl:{}", text::random_hex::<8>()?);
+        let mut output = Output::framed(&mark);
+        let started = Instant::now();
+        let conversation = async {
+            let mut shell = session.raw_command(script::SHELL);
+            shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+            let mut child = shell.spawn().await.map_err(|_| self.lost())?;
+            let pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
+            let (Some(mut stdin), Some(mut stdout), Some(mut stderr)) = pipes else {
+                bail!("ssh gave no pipes")
+            };
+            // If the text does not arrive, the missing marks say so.
+            let _ = stdin.write_all(script.framed(&mark).as_bytes()).await;
+            drop(stdin);
+            output.read(&mut stdout, &mut stderr, script, listener).await?;
+            if output.out.exit.is_some() {
+                return Ok(());
+            }
+            match child.wait().await {
+                Ok(_) | Err(openssh::Error::Remote(_)) if !output.out.begun => {
+                    let words = format!("{} {}", output.out.preamble.trim(), output.err.preamble.trim());
+                    let message = format!("the login on {} cannot run bash: {}", self.name, words.trim());
+                    bail!(Failure::unavailable(message).hint(format!("try {}", self.target.by_hand())))
+                }
+                _ => bail!(self.lost()),
+            }
+        };
+        timeout(script.deadline + GRACE, conversation).await.map_err(|_| self.lost())??;
+        let took = started.elapsed();
+        let exit = output.out.exit.filter(|code| took < script.deadline || !TIMED_OUT.contains(code));
+        Ok(output.into_run(&self.name, script, exit, took))
+    }
+}

@@ -1,0 +1,80 @@
+//! What a lab on hosts remembers of `up`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::{Hosts, rules};
+use crate::{
+    base::{error::Failure, input::Source},
+    model::{Abilities, ShellPlace},
+    provider::{
+        Provider, Wishes, Workspace,
+        blueprint::{Blueprint, FromTopology, Recipe},
+        topology::Topology,
+    },
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HostsSite {
+    #[serde(flatten)]
+    pub(super) recipe: Recipe,
+    /// The user built the cluster, so labctl only uses it.
+    pub(super) adopted: bool,
+    pub(super) ssh_config: Option<PathBuf>,
+    pub(super) ssh_user: Option<String>,
+}
+
+impl FromTopology for HostsSite {
+    fn check(topology: &Topology, source: &Source) -> Result<(), Failure> {
+        rules::check(topology, source)
+    }
+
+    fn new(recipe: Recipe, wishes: &Wishes) -> Result<Self> {
+        if wishes.bin_dir.is_some() {
+            bail!(
+                Failure::usage("`--bin-dir` is for local labs")
+                    .hint("hosts install Kubernetes from packages")
+            );
+        }
+        let (ssh_config, ssh_user) = (wishes.ssh_config.clone(), wishes.ssh_user.clone());
+        Ok(Self { recipe, adopted: wishes.adopt, ssh_config, ssh_user })
+    }
+}
+
+impl Blueprint for HostsSite {
+    fn abilities(&self) -> Abilities {
+        Abilities {
+            kubelet: true,
+            login: true,
+            borrowed: self.adopted,
+            phases: true,
+            shell: ShellPlace::Node,
+            claim_resync: Abilities::STOCK_CLAIM_RESYNC,
+        }
+    }
+
+    fn label(&self) -> String {
+        format!("{}{}", self.recipe.name(), if self.adopted { " (adopted)" } else { "" })
+    }
+
+    fn open(&self, workspace: Workspace) -> Result<Box<dyn Provider>> {
+        Ok(Box::new(Hosts::new(self, workspace)?))
+    }
+
+    fn recipe_mut(&mut self) -> Option<&mut Recipe> {
+        Some(&mut self.recipe)
+    }
+
+    /// A lab that is still starting may be one that the user finished by hand after `--until`.
+    fn adopt(&mut self, is_starting: bool) -> bool {
+        self.adopted |= is_starting;
+        self.adopted
+    }
+
+    fn override_ssh(&mut self, config: Option<&Path>, user: Option<&str>) {
+        self.ssh_config = config.map(Path::to_owned).or(self.ssh_config.take());
+        self.ssh_user = user.map(str::to_owned).or(self.ssh_user.take());
+    }
+}

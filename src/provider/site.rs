@@ -1,0 +1,129 @@
+//! Which cluster a lab is on, and how the user's wishes make or change that.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{
+    Provider, Site, Workspace,
+    blueprint::Recipe,
+    existing::ExistingSite,
+    topology::{self, Topology},
+};
+use crate::{
+    base::{input::Source, release::Release},
+    model::Abilities,
+};
+
+/// What the user said about the cluster. Each field is the flag of that name.
+#[derive(Clone, Debug, Default)]
+pub struct Wishes {
+    pub topology: Option<String>,
+    pub kubernetes: Option<Release>,
+    pub bin_dir: Option<PathBuf>,
+    pub adopt: bool,
+    pub kubeconfig: Option<PathBuf>,
+    pub context: Option<String>,
+    pub ssh_config: Option<PathBuf>,
+    pub ssh_user: Option<String>,
+}
+
+/// How far a lab that is resumed has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Standing {
+    /// The release that its server reported.
+    pub running: Option<Release>,
+    pub is_starting: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Resumed {
+    Agreed {
+        topology_changed: bool,
+    },
+    /// The rest of a sentence that starts with the lab, such as "runs Kubernetes 1.34".
+    Conflict(String),
+}
+
+impl Site {
+    pub fn new(wishes: &Wishes) -> Result<Self> {
+        if let Some(file) = &wishes.kubeconfig {
+            return ExistingSite::resolve(file, wishes.context.as_deref()).map(Self::Existing);
+        }
+        let source = topology::find(wishes.topology.as_deref().unwrap_or(topology::DEFAULT))?;
+        let parsed = Topology::parse(&source)?;
+        let kubernetes = wishes.kubernetes.or(parsed.kubernetes).unwrap_or(Release::DEFAULT);
+        parsed.provider.site(Recipe { topology: source, kubernetes }, wishes)
+    }
+
+    pub fn abilities(&self) -> Abilities {
+        self.blueprint().abilities()
+    }
+
+    /// The topology's name, or the kubeconfig's context.
+    pub fn label(&self) -> String {
+        self.blueprint().label()
+    }
+
+    pub fn open(&self, workspace: Workspace) -> Result<Box<dyn Provider>> {
+        self.blueprint().open(workspace)
+    }
+
+    /// Meets the wishes of a later `up`, which may repeat what the lab was started with but not contradict it.
+    pub fn resume(&mut self, wishes: &Wishes, standing: Standing) -> Result<Resumed> {
+        let asked = wishes.topology.as_deref().map(topology::find).transpose()?;
+        asked.as_ref().map(Topology::parse).transpose()?;
+        let recipe = self.blueprint_mut().recipe_mut().cloned();
+        let elsewhere = match (&wishes.kubeconfig, &asked) {
+            (Some(_), _) => *self != Self::new(wishes)?,
+            (None, Some(asked)) => {
+                !recipe.as_ref().is_some_and(|known| has_same_nodes(&known.topology, asked))
+            }
+            (None, None) => false,
+        };
+        if elsewhere {
+            return Ok(Resumed::Conflict(format!("is already on {}", self.label())));
+        }
+        if let Some((Recipe { kubernetes, .. }, asked)) = recipe.zip(wishes.kubernetes) {
+            let running = standing.running.unwrap_or(kubernetes);
+            if asked != kubernetes && !asked.covers(running) {
+                return Ok(Resumed::Conflict(format!("runs Kubernetes {running}")));
+            }
+        }
+        if wishes.adopt && !self.blueprint_mut().adopt(standing.is_starting) {
+            return Ok(Resumed::Conflict("has a cluster of its own".to_owned()));
+        }
+        self.blueprint_mut().amend(wishes)?;
+        self.override_ssh(wishes.ssh_config.as_deref(), wishes.ssh_user.as_deref());
+        Ok(Resumed::Agreed { topology_changed: self.take_up_topology(asked) })
+    }
+
+    /// Lets a command's ssh flags replace those that the lab remembers.
+    pub fn override_ssh(&mut self, config: Option<&Path>, user: Option<&str>) {
+        self.blueprint_mut().override_ssh(config, user);
+    }
+
+    /// Takes up an edited topology file, so that a wrong hook or mirror can be corrected.
+    pub fn refresh_topology(&mut self) {
+        self.take_up_topology(None);
+    }
+
+    /// True if the text changed. A file that is gone, broken or about other nodes changes nothing.
+    fn take_up_topology(&mut self, asked: Option<Source>) -> bool {
+        let Some(Recipe { topology, .. }) = self.blueprint_mut().recipe_mut() else { return false };
+        let newer = asked.or_else(|| topology::find(&topology.name).ok());
+        let newer = newer.filter(|newer| newer.text != topology.text && has_same_nodes(topology, newer));
+        newer.map(|newer| *topology = newer).is_some()
+    }
+}
+
+fn has_same_nodes(a: &Source, b: &Source) -> bool {
+    let nodes = |source: &Source| {
+        let topology = Topology::parse(source).ok()?;
+        let node = |node: &crate::model::topology::Node| {
+            (node.name.value.clone(), node.role, node.address.as_deref().cloned())
+        };
+        Some((*topology.provider, topology.nodes.iter().map(node).collect::<Vec<_>>()))
+    };
+    nodes(a) == nodes(b)
+}

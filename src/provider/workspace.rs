@@ -1,0 +1,36 @@
+//! What a lab lends to its provider.
+
+use std::path::PathBuf;
+
+use crate::{
+    api::Cluster,
+    model::journal::Entry,
+    store::{Folder, Journal},
+};
+
+#[derive(Clone)]
+pub struct Workspace {
+    pub lab: Folder,
+    pub id: String,
+    /// For keys, kubeconfigs and pids. The provider creates it, and `teardown` removes it last.
+    pub private_dir: PathBuf,
+    /// Outlives `teardown`, so it holds no credential.
+    pub logs_dir: PathBuf,
+    pub journal: Journal,
+    pub offline: bool,
+    /// Plans are only printed, so making one must store nothing.
+    pub dry_run: bool,
+}
+
+impl Workspace {
+    /// A kubeconfig for the lab's cluster. It works once the provider has connected.
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.private_dir.join("kubeconfig")
+    }
+
+    /// Makes a client record its exchanges in the lab's journal.
+    pub fn journalled(&self, cluster: Cluster) -> Cluster {
+        let journal = self.journal.clone();
+        cluster.capturing(move |exchange| journal.append(Entry::Exchange(exchange)))
+    }
+}
