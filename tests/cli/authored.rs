@@ -54,8 +54,7 @@ fn all_text_under(dir: &Path) -> String {
     fs::read_dir(dir).unwrap().map(|entry| read(&entry.unwrap().path())).collect()
 }
 
-#[test]
-fn values_stay_text_secrets_stay_secret_and_failures_have_their_exit_codes() {
+fn awkward_lab() -> Sandbox {
     let lab = Sandbox::new();
     let as_windows_saves = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     lab.write("my lab/exercise.yaml", as_windows_saves(EXERCISE));
@@ -74,10 +73,25 @@ fn values_stay_text_secrets_stay_secret_and_failures_have_their_exit_codes() {
         "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: twice}\ndata: {}\ndata: {}\n",
     );
     lab.run(&["up", "--exercise", "my lab"]).success();
+    lab
+}
 
+#[test]
+fn values_stay_text_secrets_stay_secret_and_failures_have_their_exit_codes() {
+    let lab = awkward_lab();
+    a_value_stays_text(&lab);
+    let shown = all_that_is_shown_of_a_secret(&lab);
+    failures_have_their_exit_codes(&lab);
+    a_waiting_step_holds_the_lab_until_ctrl_c(&lab);
+    no_secret_was_shown_or_outlives_teardown(&lab, shown);
+}
+
+fn a_value_stays_text(lab: &Sandbox) {
     let set = "text=-x \"y\": '$(id)'\n# \x1b[31m";
     lab.run(&["step", "1", "--strict", "--set", set]).success().prints("held: same").omits("\x1b");
+}
 
+fn all_that_is_shown_of_a_secret(lab: &Sandbox) -> String {
     let mut seen = String::new();
     for arguments in [
         &["step", "2", "--dry-run"][..],
@@ -88,6 +102,10 @@ fn values_stay_text_secrets_stay_secret_and_failures_have_their_exit_codes() {
     ] {
         seen += &lab.run(arguments).success().to_string();
     }
+    seen
+}
+
+fn failures_have_their_exit_codes(lab: &Sandbox) {
     lab.run(&["step", "3", "--strict"]).success().prints("400 Bad Request");
     lab.run(&["step", "4"]).exits(1).says("step 4: the server refused configmap/twice").says("labctl log 4");
     lab.run(&["step", "5", "--only"])
@@ -96,7 +114,9 @@ fn values_stay_text_secrets_stay_secret_and_failures_have_their_exit_codes() {
     lab.run(&["step", "7", "--only"])
         .exits(1)
         .says("still waiting for .data of configmap/never to be set after 1 s");
+}
 
+fn a_waiting_step_holds_the_lab_until_ctrl_c(lab: &Sandbox) {
     let mut holder =
         lab.command(&["step", "6", "--only"]).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let mut progress = BufReader::new(holder.stderr.take().unwrap()).lines().map_while(Result::ok);
@@ -105,7 +125,9 @@ fn values_stay_text_secrets_stay_secret_and_failures_have_their_exit_codes() {
     lab.run(&["status"]).success().prints("7; done: 1-3");
     lab.program("kill").args(["-INT", &holder.id().to_string()]).status().unwrap();
     assert_eq!(holder.wait().unwrap().code(), Some(130));
+}
 
+fn no_secret_was_shown_or_outlives_teardown(lab: &Sandbox, mut seen: String) {
     let kubeconfig = lab.kubeconfig();
     assert_eq!(fs::metadata(&kubeconfig).unwrap().permissions().mode() & 0o777, 0o600);
     lab.run(&["teardown"]).success();

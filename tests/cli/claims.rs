@@ -31,6 +31,11 @@ fn with_no_cluster_it_says_where_it_looked() {
     sandbox.run(&["claims", "--lab", "absent"]).exits(3).says("there is no lab named `absent`");
     sandbox.run(&["claims", "--lab", "default"]).exits(3).says("there is no lab yet");
     sandbox.run(&["claims", "--kubeconfig", "absent.yaml"]).exits(2).says("absent.yaml");
+}
+
+#[test]
+fn flags_that_contradict_each_other_are_refused() {
+    let sandbox = Sandbox::new();
     sandbox.run(&["claims", "-A", "-n", "a"]).exits(2).says("cannot be used with");
     sandbox.run(&["claims", "-f", "a.yaml", "--context", "a"]).exits(2).says("cannot be used with");
 }

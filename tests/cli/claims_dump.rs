@@ -110,6 +110,11 @@ fn a_bad_dump_is_refused_with_its_place() {
     read(&sandbox, format!("kind: Service\n---\n{sized}"))
         .exits(2)
         .says("dump:3: cannot read PersistentVolumeClaim a: `1GB` is not a size");
+}
+
+#[test]
+fn a_dump_whose_aliases_expand_without_bound_is_refused() {
+    let sandbox = Sandbox::new();
     let aliases = format!("kind: Service\na: &a {}\nb: [{}]\n", "x".repeat(1 << 20), "*a,".repeat(5000));
     read(&sandbox, aliases).exits(2).says("expands to too much");
 }

@@ -1,14 +1,16 @@
 //! `dynamic-provisioning`, end to end.
 
 use std::{
-    io::{BufRead, BufReader, Write},
+    fs,
+    io::{BufRead, BufReader, Read, Seek, SeekFrom, Write},
     net::TcpListener,
     process::Stdio,
 };
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use crate::support::{Sandbox, expected};
+use crate::support::{Sandbox, expected, kills};
 
 #[test]
 fn run_prints_the_table_and_leaves_only_a_journal() {
@@ -42,11 +44,22 @@ fn run_prints_the_table_and_leaves_only_a_journal() {
 #[test]
 fn a_learner_goes_step_by_step() {
     let lab = Sandbox::with_local_lab(&[]);
+    a_dry_run_makes_nothing(&lab);
+    a_step_runs_the_earlier_ones_and_gives_an_early_table(&lab);
+    the_other_steps_settle_the_table(&lab);
+    repeated_steps_change_neither_the_cluster_nor_a_verdict(&lab);
+    the_table_follows_the_objects_and_not_their_names(&lab);
+    reset_spares_the_learners_namesake(&lab);
+}
+
+fn a_dry_run_makes_nothing(lab: &Sandbox) {
     lab.run(&["step", "3", "--dry-run"])
         .success()
         .prints("step 3: kubectl apply --server-side -f manifests/claim-beta.yaml");
-    assert_eq!(lab.kubectl(&["get", "storageclass", "-o", "name"]).stdout, "");
+    assert_eq!(lab.names_of("storageclass"), "");
+}
 
+fn a_step_runs_the_earlier_ones_and_gives_an_early_table(lab: &Sandbox) {
     lab.run(&["step", "3"])
         .success()
         .says("earlier steps that have not run: 1-2")
@@ -68,7 +81,9 @@ fn a_learner_goes_step_by_step() {
         [json!(3), json!("differs"), json!("fast"), json!(null)]
     );
     lab.run(&["expect"]).success().prints("step 4");
+}
 
+fn the_other_steps_settle_the_table(lab: &Sandbox) {
     lab.run(&["--strict", "step", "next"]).success().prints("Step 4 of 10");
     lab.run(&["step", "3", "--strict"]).exits(1).says("beta-annotation-fills-field: differs");
     lab.run(&["step", "7", "--only"]).success().omits("Step 5");
@@ -76,24 +91,25 @@ fn a_learner_goes_step_by_step() {
     lab.run(&["step", "5-10", "--offline"]).success();
     expected::assert_settled_on_local(&lab.run(&["expect", "-o", "json"]).success().json());
     lab.run(&["expect", "--strict"]).exits(1).prints("Findings");
+}
 
-    // Every step again, backwards and forwards, must change neither the cluster nor a verdict.
+fn repeated_steps_change_neither_the_cluster_nor_a_verdict(lab: &Sandbox) {
     for steps in ["10", "9", "8", "7", "5", "1-10"] {
         lab.run(&["step", steps, "--offline"]).success();
     }
     expected::assert_settled_on_local(&lab.run(&["expect", "-o", "json"]).success().json());
+}
 
-    // The table follows the objects, not their names.
+fn the_table_follows_the_objects_and_not_their_names(lab: &Sandbox) {
     lab.kubectl(&["delete", "pvc", "claim-beta"]).success();
     lab.kubectl_file(&["create"], &crate::borrowed::claim("claim-beta", "storageClassName: fast,"));
     assert_eq!(lab.run(&["expect", "-o", "json"]).success().json()["claims"][0]["origin"], "user field");
+}
 
+fn reset_spares_the_learners_namesake(lab: &Sandbox) {
     lab.run(&["reset", "--dry-run"]).success().prints("delete pod/pvuser");
     lab.run(&["reset"]).success().says("persistentvolumeclaim/claim-beta stays");
-    assert_eq!(
-        lab.kubectl(&["get", "sc,pv,pvc,pod", "-o", "name"]).stdout,
-        "persistentvolumeclaim/claim-beta\n"
-    );
+    assert_eq!(lab.names_of("sc,pv,pvc,pod"), "persistentvolumeclaim/claim-beta\n");
     lab.run(&["step", "3"]).exits(1).says("claim-beta exists, and this lab did not make it");
 }
 
@@ -151,32 +167,47 @@ fn step_6_parses_whatever_the_site_serves() {
     lab.run(&["log", "6"]).success().prints("volumeClaimTemplates").omits("\x1b");
 }
 
+/// Signals the command once its journal has grown by some lines, then runs it again.
+/// Returns the signal if it landed.
+fn interrupt_and_repeat(lab: &Sandbox, arguments: &[&str], random: &mut fastrand::Rng) -> Option<Signal> {
+    let journal = lab.lab_dir("default").join("journal.jsonl");
+    let signal = if random.bool() { Signal::KILL } else { Signal::INT };
+    let more = random.usize(1..9);
+    // Only what is new is read, since a long journal takes longer to read than a step takes to run.
+    let mut tail = fs::File::open(&journal).unwrap();
+    tail.seek(SeekFrom::End(0)).unwrap();
+    let mut added = Vec::new();
+    let mut child = lab.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while child.try_wait().unwrap().is_none() {
+        tail.read_to_end(&mut added).unwrap();
+        if added.iter().filter(|byte| **byte == b'\n').count() >= more {
+            // The child is not reaped yet, so the id is still its own.
+            kill_process(Pid::from_child(&child), signal).unwrap();
+            break;
+        }
+    }
+    let landed = kills::landed(signal, child.wait().unwrap());
+    lab.run(arguments).success();
+    landed.then_some(signal)
+}
+
 #[test]
 fn a_seeded_kill_in_any_step_or_reset_changes_nothing_in_the_end() {
-    let mut random = fastrand::Rng::with_seed(1604);
+    let (mut random, wanted) = (kills::seeded(1604), kills::wanted(20));
     let lab = Sandbox::with_local_lab(&[]);
-    // Kills the command once its journal has grown by some lines, then runs it again.
-    let mut interrupt = |arguments: &[&str]| {
-        let journal = lab.lab_dir("default").join("journal.jsonl");
-        let lines = || std::fs::read(&journal).unwrap().iter().filter(|byte| **byte == b'\n').count();
-        let goal = lines() + random.usize(1..9);
-        let mut child = lab.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        while lines() < goal && child.try_wait().unwrap().is_none() {}
-        let signal = if random.bool() { "-KILL" } else { "-INT" };
-        if child.try_wait().unwrap().is_none() {
-            lab.program("kill").args([signal, &child.id().to_string()]).status().unwrap();
-        }
-        child.wait().unwrap();
-        lab.run(arguments).success();
-    };
-    for _ in 0..3 {
+    let (mut landed, mut rounds) = (Vec::new(), 0);
+    while rounds < 3 || landed.len() < wanted {
+        assert!(rounds < wanted, "only {} kills landed in {rounds} rounds", landed.len());
         for step in 1..=10 {
-            interrupt(&["step", &step.to_string(), "--offline"]);
+            landed.extend(interrupt_and_repeat(&lab, &["step", &step.to_string(), "--offline"], &mut random));
         }
         expected::assert_settled_on_local(&lab.run(&["expect", "-o", "json"]).success().json());
-        interrupt(&["reset"]);
-        assert_eq!(lab.kubectl(&["get", "sc,pv,pvc,pod", "-o", "name"]).stdout, "");
+        landed.extend(interrupt_and_repeat(&lab, &["reset"], &mut random));
+        assert_eq!(lab.names_of("sc,pv,pvc,pod"), "");
+        rounds += 1;
     }
+    println!("{} of {} kills landed", landed.len(), rounds * 11);
+    assert!(landed.contains(&Signal::KILL) && landed.contains(&Signal::INT), "{landed:?}");
 }
 
 #[test]
@@ -188,7 +219,7 @@ fn a_killed_run_is_finished_by_the_next() {
     let mut lines = BufReader::new(run.stdout.take().unwrap()).lines().map_while(Result::ok);
     assert!(lines.any(|line| line.starts_with("Step 9 ")));
     run.kill().unwrap();
-    run.wait().unwrap();
+    assert!(kills::landed(Signal::KILL, run.wait().unwrap()));
 
     let finished = sandbox.run(&["run", "--offline", "-o", "json"]).success().omits("Step 1 of");
     expected::assert_settled_on_local(&finished.json());

@@ -45,9 +45,14 @@ fn matrix_rediscovers_three_changes_and_survives_a_release_that_cannot_start() {
 }
 
 #[test]
-fn a_report_needs_only_the_journal() {
+fn a_json_report_needs_only_the_journal() {
     let lab = with_stored_lab();
     expected::assert_settled_on_local(&lab.run(&["report", "--format", "json"]).success().json());
+}
+
+#[test]
+fn a_markdown_report_has_the_findings_the_table_and_the_commands() {
+    let lab = with_stored_lab();
     lab.run(&["report"])
         .success()
         .prints("# dynamic-provisioning on v1.34.3")
@@ -56,15 +61,25 @@ fn a_report_needs_only_the_journal() {
         )
         .prints("| local-claim | Bound | local-storage | user field |")
         .prints("$ kubectl apply --server-side -f manifests/fast-v1beta1.yaml 404 Not Found");
+}
+
+#[test]
+fn a_junit_report_counts_steps_and_predictions() {
+    let lab = with_stored_lab();
     lab.run(&["report", "--format", "junit"])
         .success()
         .prints(r#"<testsuite name="dynamic-provisioning on v1.34.3" tests="27" failures="4" errors="0" skipped="3">"#);
 }
 
 #[test]
-fn a_run_that_cannot_start_still_writes_its_report() {
+fn a_report_with_nowhere_to_go_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.run(&["run", "--offline", "--report", "nowhere/out.xml"]).exits(2).says("cannot write a report");
+}
+
+#[test]
+fn a_run_that_cannot_start_still_writes_its_report() {
+    let sandbox = Sandbox::new();
     sandbox.run(&["run", "--offline", "--kubernetes", "1.27", "--report", "out.xml"]).exits(2);
     assert!(fs::read_to_string(sandbox.path("out.xml")).unwrap().contains(r#"errors="1""#));
 }

@@ -8,26 +8,36 @@ use crate::{
 };
 
 #[test]
-fn tasks_and_explanations_need_no_lab() {
+fn exercises_and_their_steps_are_listed_with_no_lab() {
     let sandbox = Sandbox::new();
     sandbox.run(&["list"]).success().prints("dynamic-provisioning 10");
     sandbox.run(&["show"]).success().prints("3 no Pick the class with the beta annotation");
+}
+
+#[test]
+fn a_task_is_shown_without_its_answer() {
+    let sandbox = Sandbox::new();
     sandbox
         .run(&["show", "3"])
         .success()
         .prints("kubectl apply --server-side -f - <<'EOF' apiVersion: v1")
         .omits("comes back")
         .omits("Only stored.");
+    sandbox.run(&["show", "0"]).exits(2).says("has no step 0");
+}
+
+#[test]
+fn explanations_need_no_lab() {
+    let sandbox = Sandbox::new();
     sandbox.run(&["explain", "3"]).success().prints("Only stored.");
     sandbox.run(&["explain", "read-on"]).success().prints("claimRef");
-    sandbox.run(&["show", "0"]).exits(2).says("has no step 0");
 }
 
 #[test]
 fn a_learner_who_pastes_each_step_reaches_the_same_table() {
     let lab = Sandbox::with_local_lab(&[]);
     lab.run(&["check", "2"]).exits(1).says("storageclass/fast does not exist");
-    assert_eq!(lab.kubectl(&["get", "storageclass", "-o", "name"]).stdout, "");
+    assert_eq!(lab.names_of("storageclass"), "");
 
     let programs = lab.run(&["download", "-o", "json"]).success().json();
     let kubectl_dir = Path::new(programs["releases"][0]["path"].as_str().unwrap()).to_owned();
@@ -40,7 +50,11 @@ fn a_learner_who_pastes_each_step_reaches_the_same_table() {
             let pasted = Ran::of(
                 bash.args(["-c", command]).env("PATH", &kubectl_dir).env("KUBECONFIG", lab.kubeconfig()),
             );
-            assert_eq!(pasted.code == Some(0), !command.contains("v1beta1"), "{pasted}");
+            if command.contains("v1beta1") {
+                pasted.exits(1).says("no matches for kind");
+            } else {
+                pasted.success();
+            }
         }
         lab.run(&["check", &step, "--offline"]).success().omits("from the step's manifest");
         let requests = lab.run(&["log", &step]).success().omits("> POST").omits("> PATCH");

@@ -216,7 +216,10 @@ fn the_default_lab_is_ready_closed_and_harmless() {
     assert_eq!(object(&sandbox, "pods,pv -A")["items"].as_array().map_or(0, Vec::len), 0, "a probe was left");
     let taints = json!([{"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}]);
     assert_eq!(object(&sandbox, "node/local-cp")["spec"]["taints"], taints);
-    kubectl(&sandbox, "get nodes").prints("local-cp Ready control-plane").prints("local-w1 Ready <none>");
+    kubectl(&sandbox, "get nodes")
+        .success()
+        .prints("local-cp Ready control-plane")
+        .prints("local-w1 Ready <none>");
     assert_controllers_work(&sandbox);
     assert_only_the_keys_open_it(&sandbox);
     assert_private(&sandbox.lab_dir("default").join("private"));
@@ -288,6 +291,6 @@ fn a_topology_s_settings_apply_in_a_long_odd_path_and_a_hostile_environment() {
     eventually("the range applies", || {
         object(&sandbox, "service/kubernetes")["spec"]["clusterIP"] == "10.77.0.1"
     });
-    kubectl(&sandbox, "get --raw /metrics").prints(r#"{name="ImageVolume",stage="BETA"} 1"#);
+    kubectl(&sandbox, "get --raw /metrics").success().prints(r#"{name="ImageVolume",stage="BETA"} 1"#);
     assert_teardown_leaves_nothing(&sandbox);
 }

@@ -24,11 +24,21 @@ pub fn with_example_in(lab: Sandbox) -> Sandbox {
 }
 
 #[test]
-fn the_file_beside_it_adds_predictions_placeholders_and_actions() {
+fn a_task_leaves_out_the_prose_after_its_commands() {
     let lab = with_example();
     lab.run(&["show", "1", "--exercise", "lab.md"]).success().prints("name: data").omits("refuses");
+}
+
+#[test]
+fn validate_asks_for_the_markdown_file_itself() {
+    let lab = with_example();
     lab.run(&["validate", "lab.labctl.yaml"]).exits(2).says("name `lab.md`");
     lab.run(&["validate", "."]).exits(2).says("for a Markdown exercise, name its file");
+}
+
+#[test]
+fn the_file_beside_it_adds_predictions_placeholders_and_actions() {
+    let lab = with_example();
     let run = lab.run(&["run", "--exercise", "lab.md", "--trust", "-o", "json"]).success().json();
     assert_eq!(
         expected::verdicts(&run),
@@ -60,10 +70,16 @@ fn actions_from_the_file_beside_it_run_before_the_steps_own_commands() {
 }
 
 #[test]
-fn alone_it_stops_at_a_placeholder_and_leaves_prose_to_the_learner() {
+fn validate_warns_of_a_placeholder() {
     let lab = Sandbox::new();
     lab.write("lab.md", MARKDOWN);
     lab.run(&["validate", "lab.md"]).success().prints("Steps: 3, of which manual: 1").says("lab.md:26");
+}
+
+#[test]
+fn alone_it_stops_at_a_placeholder_and_leaves_prose_to_the_learner() {
+    let lab = Sandbox::new();
+    lab.write("lab.md", MARKDOWN);
     lab.run(&["up", "--exercise", "lab.md", "--trust"]).success();
     lab.run(&["step", "3"])
         .exits(1)
@@ -73,7 +89,7 @@ fn alone_it_stops_at_a_placeholder_and_leaves_prose_to_the_learner() {
 
     lab.kubectl_file(&["create"], &claim("theirs", ""));
     lab.run(&["reset"]).success().says("kubectl delete pvc --all").prints("Objects deleted: 1.");
-    assert_eq!(lab.kubectl(&["get", "pvc", "-o", "name"]).stdout, "persistentvolumeclaim/theirs\n");
+    assert_eq!(lab.names_of("pvc"), "persistentvolumeclaim/theirs\n");
     lab.run(&["teardown", "--run-teardown", "--dry-run"]).success().prints("- kubectl delete pvc --all");
     lab.run(&["teardown", "--run-teardown"]).success().prints("\"theirs\" deleted");
 }
@@ -100,12 +116,16 @@ fn a_kill_in_mid_command_hides_no_object_and_falsifies_no_verdict() {
 }
 
 #[test]
-fn a_mistake_beside_it_is_refused_with_its_line() {
+fn a_step_whose_text_has_changed_is_refused() {
     let lab = with_example();
     lab.run(&["validate", "lab.md"]).success().omits("warning");
     lab.write("lab.md", MARKDOWN.replace("server refuses", "server accepts"));
     lab.run(&["validate", "lab.md"]).exits(2).says("lab.labctl.yaml:6: the text of step 1 has changed");
-    lab.write("lab.md", MARKDOWN);
+}
+
+#[test]
+fn a_mistake_beside_it_is_refused_with_its_line() {
+    let lab = with_example();
     for (right, wrong, refusal) in [
         ("has: kubectl create", "has: kubectl apply", ":8: `kubectl apply` stands in these commands 0 times"),
         ("answer: create", "answer: creat", "did you mean `create`?"),
@@ -175,6 +195,6 @@ fn on_a_borrowed_cluster_only_what_the_commands_made_is_removed() {
     guest.run(&["teardown"]).success().prints("were deleted: 2.");
     let left =
         ["get", "configmap", "-A", "--field-selector=metadata.name=same", "-o", "jsonpath={..namespace}"];
-    assert_eq!(owner.kubectl(&left).stdout, "kube-public");
+    assert_eq!(owner.kubectl(&left).success().stdout, "kube-public");
     assert_eq!(fs::read(&kubeconfig).unwrap(), original);
 }

@@ -8,7 +8,7 @@ fn holds_and_resets(exercise: &str, predictions: usize) {
         let run = lab.run(&["run", "--lab", "default", "--keep", "--strict", "-o", "json"]).success().json();
         assert_eq!(run["predictions"].as_array().unwrap().len(), predictions);
         lab.run(&["reset"]).success();
-        assert_eq!(lab.kubectl(&["get", "sc,pv,pvc,pod,sts", "-o", "name"]).success().stdout, "");
+        assert_eq!(lab.names_of("sc,pv,pvc,pod,sts"), "");
     }
 }
 

@@ -12,6 +12,11 @@ fn without_a_lab_commands_say_how_to_start_one() {
     {
         sandbox.run(command).exits(3).says("there is no lab yet").says("hint: start one with `labctl up`");
     }
+}
+
+#[test]
+fn without_a_lab_teardown_has_nothing_to_do() {
+    let sandbox = Sandbox::new();
     sandbox.run(&["teardown"]).success().prints("Nothing to do");
 }
 
@@ -77,7 +82,11 @@ fn an_up_that_cannot_start_leaves_the_earlier_run_readable() {
     let report = lab.run(&["report"]).success().stdout;
     lab.run(&["up", "--kubernetes", "1.19"]).exits(2);
     assert_eq!(lab.run(&["report"]).success().stdout, report);
+}
 
+#[test]
+fn a_lab_that_never_came_up_has_no_report() {
+    let lab = with_stored_lab();
     lab.run(&["up", "--kubernetes", "1.19", "--lab", "new"]).exits(2);
     lab.run(&["report", "--lab", "new"]).exits(3).says("has no run to report");
 }

@@ -4,6 +4,7 @@
 #![allow(dead_code)]
 
 pub mod expected;
+pub mod kills;
 pub mod markdown;
 
 use std::{
@@ -102,7 +103,7 @@ impl Sandbox {
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
         labctl.kill().unwrap();
-        labctl.wait().unwrap();
+        assert!(kills::landed(rustix::process::Signal::KILL, labctl.wait().unwrap()));
     }
 
     /// labctl on a real terminal, without colour.
@@ -141,6 +142,12 @@ impl Sandbox {
         let download = self.run(&["download", "-o", "json"]).success().json();
         let kubectl = Path::new(download["releases"][0]["path"].as_str().unwrap()).join("kubectl");
         Ran::of(self.program(kubectl).arg("--kubeconfig").arg(self.kubeconfig()).args(arguments))
+    }
+
+    /// The objects of these kinds, a line each. A kubectl that fails must not pass for an empty cluster.
+    #[track_caller]
+    pub fn names_of(&self, kinds: &str) -> String {
+        self.kubectl(&["get", kinds, "-o", "name"]).success().stdout
     }
 
     /// Runs `kubectl VERB -f` on a manifest, which must be accepted.

@@ -18,7 +18,7 @@ use super::{
     PROGRAMS, assert_teardown_leaves_nothing, downloaded, eventually, kubectl, object, pid_of, ports_of,
     servers, skip,
 };
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, kills};
 
 fn crash(sandbox: &Sandbox, programs: &[&str]) {
     let doomed = || servers(sandbox).into_iter().filter(|(name, _)| programs.contains(&name.as_str()));
@@ -32,12 +32,13 @@ fn crash(sandbox: &Sandbox, programs: &[&str]) {
 }
 
 /// Signals the command's whole group, as a terminal does, once `moment` returns.
-fn interrupt(sandbox: &Sandbox, arguments: &[&str], signal: Signal, moment: impl FnOnce()) {
+/// Returns whether the signal landed.
+fn interrupt(sandbox: &Sandbox, arguments: &[&str], signal: Signal, moment: impl FnOnce()) -> bool {
     let mut command = sandbox.command(arguments);
     let mut child = command.process_group(0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     moment();
     kill_process_group(Pid::from_child(&child), signal).unwrap();
-    child.wait().unwrap();
+    kills::landed(signal, child.wait().unwrap())
 }
 
 /// A `--bin-dir` of the real servers, in which `program` is a script. It finds the real one in `$real`.
@@ -56,33 +57,33 @@ fn bin_dir_with_script(sandbox: &Sandbox, program: &str, script: &str) -> String
 
 #[test]
 fn up_and_teardown_survive_being_killed_at_any_moment() {
-    let seed = std::env::var("LABCTL_TEST_SEED").map_or(2016, |seed| seed.parse().unwrap());
-    println!("LABCTL_TEST_SEED={seed}");
-    let mut random = fastrand::Rng::with_seed(seed);
+    let mut random = kills::seeded(2016);
     let sandbox = Sandbox::new();
     downloaded(&sandbox, "1.34");
     let pause = |millis| thread::sleep(Duration::from_millis(millis));
     for signal in [Signal::KILL, Signal::INT] {
         // Before any process, then around the start of each, the last of which is followed by the probes.
         interrupt(&sandbox, &["up"], signal, || pause(random.u64(0..60)));
+        let mut landed = 0;
         for (program, spread) in [("etcd", 3), ("kube-apiserver", 3), ("kube-scheduler", 2000)]
             .into_iter()
             .chain([("kube-controller-manager", 300); 3])
         {
             let pid_file = sandbox.lab_dir("default").join(format!("private/{program}.pid"));
-            interrupt(&sandbox, &["up"], signal, || {
+            landed += usize::from(interrupt(&sandbox, &["up"], signal, || {
                 eventually(&format!("{program} is started"), || pid_file.exists());
                 pause(random.u64(0..spread));
-            });
+            }));
         }
+        assert!(landed >= 2, "{signal:?} cut `up` short only {landed} times");
         let survivor = pid_of(&sandbox, "etcd");
         sandbox.run(&["up"]).success();
         assert_eq!(pid_of(&sandbox, "etcd"), survivor);
         assert_eq!(object(&sandbox, "node/local-w1")["spec"]["taints"], serde_json::Value::Null);
         kubectl(&sandbox, "get pods,pv -A").success().omits("labctl-probe");
-        for _ in 0..4 {
-            interrupt(&sandbox, &["teardown"], signal, || pause(random.u64(0..60)));
-        }
+        let teardowns =
+            [(); 4].map(|()| interrupt(&sandbox, &["teardown"], signal, || pause(random.u64(0..60))));
+        assert!(teardowns.contains(&true), "{signal:?} never cut `teardown` short");
         assert_teardown_leaves_nothing(&sandbox);
 
         interrupt(&sandbox, &["up"], signal, || pause(random.u64(50..400)));
@@ -148,22 +149,28 @@ fn a_port_that_is_taken_at_the_last_moment_is_replaced() {
     assert_teardown_leaves_nothing(&sandbox);
 }
 
+/// Runs an `up` that must leave no process.
+fn up_with_argument(argument: &str) -> Ran {
+    let sandbox = Sandbox::new();
+    let head = "version: 1\nname: t\nprovider: local\nnodes: [{name: n, role: control-plane}]";
+    let topology = sandbox.write("t.yaml", format!("{head}\napi-server-args: {{{argument}}}\n"));
+    let ran = sandbox.run(&["up", "--topology", &topology]);
+    assert_eq!(servers(&sandbox), []);
+    ran
+}
+
 #[test]
 fn a_server_that_exits_is_reported_with_its_log_and_leaves_no_process() {
-    let with_argument = |argument: &str| {
-        let sandbox = Sandbox::new();
-        let head = "version: 1\nname: t\nprovider: local\nnodes: [{name: n, role: control-plane}]";
-        let topology = sandbox.write("t.yaml", format!("{head}\napi-server-args: {{{argument}}}\n"));
-        let ran = sandbox.run(&["up", "--topology", &topology]);
-        assert_eq!(servers(&sandbox), []);
-        ran
-    };
-    with_argument("no-such-flag: 1")
+    up_with_argument("no-such-flag: 1")
         .exits(3)
         .says("kube-apiserver stopped (exit status: 1)")
         .says("unknown flag: --no-such-flag")
         .says("logs/kube-apiserver.log");
-    with_argument("secure-port: 6443")
+}
+
+#[test]
+fn an_argument_that_the_provider_sets_is_refused() {
+    up_with_argument("secure-port: 6443")
         .exits(2)
         .says("t.yaml:5: the local provider sets `secure-port` itself");
 }
