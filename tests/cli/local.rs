@@ -61,7 +61,7 @@ spec:
 ";
 
 /// The pids of the live servers that were given a file in the sandbox, by program.
-fn servers(sandbox: &Sandbox) -> Vec<(String, i32)> {
+pub fn servers(sandbox: &Sandbox) -> Vec<(String, i32)> {
     let root = sandbox.path("");
     let server = |entry: fs::DirEntry| {
         let command = fs::read_to_string(entry.path().join("cmdline")).ok()?;

@@ -21,4 +21,5 @@ mod shipped;
 mod snapshots;
 mod stored;
 mod transcript;
+mod upgrade;
 mod usage;

@@ -14,15 +14,15 @@ fn lab_with(steps: &[&str]) -> Sandbox {
     lab
 }
 
-fn step(lab: &Sandbox, number: &str, flags: &[&str]) -> Vec<String> {
+pub fn step(lab: &Sandbox, number: &str, flags: &[&str]) -> Vec<String> {
     answers(&lab.run(&[&["step", number, "-o", "json"], flags].concat()).success().json())
 }
 
-fn is_alive(pid: &str) -> bool {
+pub fn is_alive(pid: &str) -> bool {
     fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
-fn pid_in(answer: &str) -> &str {
+pub fn pid_in(answer: &str) -> &str {
     answer.strip_prefix("output: ").unwrap()
 }
 

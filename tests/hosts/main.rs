@@ -16,3 +16,4 @@ mod pair;
 mod refusals;
 mod rig;
 mod solo;
+mod upgrade;

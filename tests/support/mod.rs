@@ -28,6 +28,15 @@ pub fn labctl() -> PathBuf {
     std::env::var_os("LABCTL_TEST_BINARY").map_or_else(|| env!("CARGO_BIN_EXE_labctl").into(), PathBuf::from)
 }
 
+/// The last release's binary, which `tests/run` builds. Without it, the calling test is skipped.
+pub fn released_labctl() -> Option<PathBuf> {
+    let binary = std::env::var_os("LABCTL_TEST_RELEASED").map(PathBuf::from);
+    if binary.is_none() {
+        skip("LABCTL_TEST_RELEASED names no released binary to upgrade from; tests/run builds one");
+    }
+    binary
+}
+
 /// Writes past the test harness, which hides what a passing test prints. In CI a skip is a failure.
 pub fn skip(reason: &str) {
     assert!(std::env::var_os("CI").is_none(), "{reason}");
