@@ -4,6 +4,7 @@ mod api;
 mod base;
 mod claims;
 mod cli;
+mod compare;
 mod engine;
 mod lab;
 mod load;

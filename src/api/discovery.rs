@@ -5,11 +5,15 @@ use std::{cell::RefCell, collections::HashMap};
 use anyhow::{Result, bail};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIGroupList, APIResource, APIResourceList};
 use kube::core::{ApiResource, GroupVersionKind};
+use serde_json::Value;
 
 use super::{Cluster, Request};
 use crate::{
     base::{error::Failure, text::url_part},
-    model::{Resource, api_root},
+    model::{
+        Address, Resource, api_root,
+        exercise::{DEFAULT_NAMESPACE, Document, ObjectName},
+    },
 };
 
 /// Asked before all other groups, so that the usual names cost one request.
@@ -107,5 +111,34 @@ impl Discovery {
         list.resources.retain(|resource| !resource.name.contains('/'));
         self.served.borrow_mut().insert(api_version.to_owned(), list.resources.clone());
         Ok(list.resources)
+    }
+
+    pub async fn address(&self, object: &ObjectName) -> Result<Address> {
+        Ok(Address {
+            resource: self.named(&object.resource).await?,
+            namespace: object.namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE).to_owned(),
+            name: object.name.clone().unwrap_or_default(),
+        })
+    }
+
+    pub async fn address_of(&self, document: &Document) -> Result<Address> {
+        let Document { api_version, kind, name, namespace, .. } = document;
+        Ok(Address {
+            resource: self.of_kind(api_version, kind, namespace.is_some()).await?,
+            namespace: namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE).to_owned(),
+            name: name.clone(),
+        })
+    }
+
+    /// The path of an object, or of all of its kind.
+    pub async fn path_of(&self, object: &ObjectName) -> Result<String> {
+        let address = self.address(object).await?;
+        Ok(if object.name.is_some() { address.path() } else { address.collection() })
+    }
+
+    /// The object or list, or None where there is no such object.
+    pub async fn read(&self, object: &ObjectName) -> Result<Option<Value>> {
+        let exchange = self.cluster.send(Request::get(self.path_of(object).await?)).await?.without_secrets();
+        if exchange.status == 404 { Ok(None) } else { exchange.accepted()?.json().map(Some) }
     }
 }

@@ -19,7 +19,7 @@ use kube::{
 };
 use serde_json::Value;
 
-pub use self::{discovery::Discovery, request::Request, watch::Watched};
+pub use self::{discovery::Discovery, request::Request};
 use crate::{base::error::Failure, model::Exchange};
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(10);

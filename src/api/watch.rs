@@ -1,5 +1,6 @@
 //! Waiting on the server's own change notices, never on a timer.
 
+use crate::ui::progress;
 use std::{
     collections::BTreeMap,
     time::{Duration, Instant},
@@ -36,24 +37,24 @@ impl Mirror {
 }
 
 impl Cluster {
-    /// Follows the collection that `list` asks for until `condition` holds or `patience` runs out.
+    /// Follows the collection that `list` asks for until `condition` holds or `deadline` runs out.
     /// The condition sees every state that the server reports, starting with the present one.
     pub async fn watch_until(
         &self,
         list: Request,
-        patience: Duration,
+        deadline: Duration,
         mut condition: impl FnMut(&[&Value]) -> bool,
     ) -> Result<Watched> {
-        let deadline = tokio::time::Instant::now() + patience;
+        let ends = tokio::time::Instant::now() + deadline;
         loop {
             let mut listed = self.call(list.clone()).await?;
             let items = listed["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
             let mut mirror = Mirror(items.into_iter().map(|item| (Mirror::key(&item), item)).collect());
             let mut met = condition(&mirror.objects());
-            if !met && tokio::time::Instant::now() < deadline {
+            if !met && tokio::time::Instant::now() < ends {
                 let version = listed["metadata"]["resourceVersion"].as_str().unwrap_or_default();
                 let watch = list.clone().query("watch", "true").query("resourceVersion", version);
-                met = self.follow(&watch, deadline, &mut mirror, &mut condition).await?;
+                met = self.follow(&watch, ends, &mut mirror, &mut condition).await?;
                 if !met {
                     // Listing again catches what a closed watch missed, and tells a quiet server from a lost one.
                     tokio::time::sleep(Duration::from_millis(50)).await;
@@ -62,6 +63,18 @@ impl Cluster {
             }
             return Ok(Watched { objects: mirror.0.into_values().collect(), met });
         }
+    }
+
+    /// The same, saying what it waits for.
+    pub async fn wait_for(
+        &self,
+        what: &str,
+        list: Request,
+        deadline: Duration,
+        condition: impl FnMut(&[&Value]) -> bool,
+    ) -> Result<Watched> {
+        let what = format!("up to {} s for {what}", deadline.as_secs_f32().ceil());
+        progress::waiting_for(&what, self.watch_until(list, deadline, condition)).await
     }
 
     /// Whether the condition was met before the stream ended or the deadline came.

@@ -7,6 +7,7 @@ use super::{
     row::Row,
     snapshot::{Gap, Snapshot},
 };
+use crate::model::journal::Tables;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -70,5 +71,15 @@ fn volume_row(volume: &Volume) -> VolumeRow {
         phase: if volume.metadata.is_deleted() { "Terminating".into() } else { volume.status.phase.clone() },
         class: volume.class().map(str::to_owned),
         claim: volume.spec.claim_ref.as_ref().map(|to| format!("{}/{}", to.namespace, to.name)),
+    }
+}
+
+impl Overview {
+    pub fn to_tables(&self) -> anyhow::Result<Tables> {
+        Ok(serde_json::from_value(serde_json::to_value(self)?)?)
+    }
+
+    pub fn from_tables(tables: &Tables) -> anyhow::Result<Self> {
+        Ok(Self::deserialize(&tables.0)?)
     }
 }

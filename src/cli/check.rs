@@ -1,7 +1,7 @@
 use anyhow::Result;
 
 use super::{Common, step};
-use crate::engine::Mode;
+use crate::{engine::Mode, lab::Lab};
 
 /// Judge a step that you did with your own kubectl, and record it as done; applies nothing
 #[derive(clap::Args)]
@@ -14,10 +14,10 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let lab = common.open_lab()?;
-        let (exercise, mut runner) = common.runner(&lab).await?;
-        runner.observe(step::echo(&exercise, common));
-        runner.step(&exercise, exercise.step(self.step)?, Mode::Check).await?;
-        step::conclude(&lab, &exercise, &runner.history, &[self.step], common)
+        let lab = Lab::open(&common.options())?;
+        let (exercise, engine) = lab.at_work().await?;
+        engine.recorder.observe(Some(step::echo(&exercise, common)));
+        engine.step(&exercise, exercise.step(self.step)?, Mode::Check).await?;
+        step::conclude(&lab, &exercise, &engine.recorder.history(), &[self.step], common)
     }
 }

@@ -16,7 +16,7 @@ use crate::{
         input::Source,
     },
     claims::{DUMP_COMMAND, Gap, MAX_DUMP_BYTES, Origin, Snapshot},
-    lab::{Stage, State},
+    lab::{Lab, Stage, State},
     provider,
     ui::{progress::waiting_for, terminal},
 };
@@ -45,7 +45,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Document<'a, T> {
+struct Printed<'a, T> {
     claims: &'a [T],
     default_classes: &'a [String],
     unknown: &'a [Gap],
@@ -68,14 +68,14 @@ impl Args {
             if claims.is_empty() {
                 bail!(self.not_found(name, &place, &snapshot));
             }
-            common.print(Document { claims, default_classes, unknown }, |page| {
+            common.print(Printed { claims, default_classes, unknown }, |page| {
                 crate::claims::explained::explanations(page, claims, default_classes, unknown);
             })?;
             claims.iter().any(|claim| claim.row.origin == Origin::Unknown)
         } else {
             let overview = snapshot.overview();
             let claims = &overview.claims;
-            common.print(Document { claims, default_classes, unknown }, |page| {
+            common.print(Printed { claims, default_classes, unknown }, |page| {
                 if claims.is_empty() {
                     terminal::note(format!("there are no claims {place}"));
                 } else {
@@ -130,11 +130,11 @@ impl Args {
             return Ok((cluster, format!("context `{context}` of the usual kubeconfig")));
         }
         if common.lab.is_some()
-            || State::of(&common.folder()?)?.is_some_and(|state| state.stage == Stage::Ready)
+            || State::of(&common.options().folder()?)?.is_some_and(|state| state.stage == Stage::Ready)
         {
-            let lab = common.view_lab()?;
+            let lab = Lab::view(&common.options())?;
             lab.require_ready()?;
-            let cluster = lab.provider(common.offline)?.connect().await?;
+            let cluster = lab.provider()?.connect().await?;
             return Ok((cluster, format!("the lab `{}`", lab.folder.name)));
         }
         let cluster = Cluster::from_kubeconfig(None, None).await.map_err(|error| {

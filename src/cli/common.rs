@@ -1,6 +1,6 @@
 //! The flags that every command takes, and what commands do with them.
 
-use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Result, bail};
 use serde::Serialize;
@@ -8,14 +8,10 @@ use serde_json::json;
 
 use crate::{
     base::{error::Failure, name::Name},
-    engine::{Limits, Runner},
-    lab::{self, Lab},
-    model::{
-        exercise::{Exercise, Values},
-        journal::{Judgement, Verdict},
-    },
+    engine::Limits,
+    lab::Options,
+    model::journal::{Judgement, Verdict},
     provider::topology,
-    store::Folder,
     ui::{Page, Tone, terminal},
 };
 
@@ -76,56 +72,15 @@ fn user_name(text: &str) -> Result<String, &'static str> {
 }
 
 impl Common {
+    pub fn options(&self) -> Options {
+        let Self { lab, set, offline, deadline, trust, dry_run, ssh_config, ssh_user, .. } = self.clone();
+        let limits =
+            Limits { offline, deadline: deadline.map(|seconds| Duration::from_secs(seconds.into())) };
+        Options { lab, set: set.into_iter().collect(), limits, trust, dry_run, ssh_config, ssh_user }
+    }
+
     pub fn wants_json(&self) -> bool {
         self.output == Format::Json
-    }
-
-    pub fn limits(&self) -> Limits {
-        Limits {
-            offline: self.offline,
-            deadline: self.deadline.map(|seconds| Duration::from_secs(seconds.into())),
-        }
-    }
-
-    pub fn folder(&self) -> Result<Folder> {
-        let default = || crate::store::DEFAULT.parse().map_err(anyhow::Error::msg);
-        Folder::named(&self.lab.clone().map_or_else(default, Ok)?)
-    }
-
-    /// The lab, to look at.
-    pub fn view_lab(&self) -> Result<Lab> {
-        Lab::view(self.folder()?).map(|lab| self.reached(lab))
-    }
-
-    /// The lab, to work in. A dry run only looks.
-    pub fn open_lab(&self) -> Result<Lab> {
-        if self.dry_run { self.view_lab() } else { Lab::open(self.folder()?).map(|lab| self.reached(lab)) }
-    }
-
-    fn reached(&self, mut lab: Lab) -> Lab {
-        lab.state.site.override_ssh(self.ssh_config.as_deref(), self.ssh_user.as_deref());
-        lab
-    }
-
-    /// This command's `--set` values on top of remembered ones.
-    pub fn variables(&self, remembered: &BTreeMap<String, String>) -> BTreeMap<String, String> {
-        remembered.clone().into_iter().chain(self.set.clone()).collect()
-    }
-
-    /// Loads a lab's exercise, and checks `--set` against it.
-    pub fn exercise(&self, state: &lab::State) -> Result<(Exercise, Values)> {
-        let exercise = crate::load::exercise(&state.exercise)?;
-        let mut values = exercise.values(&self.variables(&BTreeMap::new()))?;
-        // Remembered values are not checked again: the author may have dropped a variable since.
-        values.extend(self.variables(&state.variables));
-        Ok((exercise, values))
-    }
-
-    /// The lab's exercise, and a connection to its cluster.
-    pub async fn runner<'a>(&self, lab: &'a Lab) -> Result<(Exercise, Runner<'a>)> {
-        lab.require_ready()?;
-        let (exercise, values) = self.exercise(&lab.state)?;
-        Ok((exercise, Runner::connect(lab, values, self.limits()).await?))
     }
 
     /// Prints `document` under `-o json`, and otherwise what `draw` puts on a page.

@@ -1,9 +1,10 @@
 use anyhow::Result;
 
-use super::{Common, trust};
+use super::Common;
 use crate::{
+    claims::Overview,
     engine::Mode,
-    lab::Lab,
+    lab::{Lab, consent},
     model::{exercise::Exercise, journal::Outcome},
 };
 
@@ -14,28 +15,19 @@ pub struct Args {}
 
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let lab = common.open_lab()?;
-        let (exercise, mut runner) = common.runner(&lab).await?;
+        let lab = Lab::open(&common.options())?;
+        let (exercise, engine) = lab.at_work().await?;
         let mode = if common.dry_run || exercise.expect.actions.is_empty() { Mode::Check } else { Mode::Run };
         if mode == Mode::Run {
-            trust::require(&exercise, &lab.state.site, common).await?;
+            consent::require(&exercise, lab.abilities(), common.trust).await?;
         }
-        let outcome = runner.expect(&exercise, mode).await?;
+        let outcome = engine.expect(&exercise, mode).await?;
         print(&outcome, &exercise, common)?;
         common.enforce(&outcome.predictions)
     }
 }
 
-/// Puts the table in the journal for `report`, unless the one there is current.
-pub async fn record_table(lab: &Lab, common: &Common) -> Result<()> {
-    let history = lab.journal.history()?;
-    if lab.require_ready().is_ok() && history.expect.is_none() && !history.steps.is_empty() {
-        let (exercise, mut runner) = common.runner(lab).await?;
-        runner.expect(&exercise, Mode::Check).await?;
-    }
-    Ok(())
-}
-
 pub fn print(outcome: &Outcome, exercise: &Exercise, common: &Common) -> Result<()> {
-    common.print(outcome, |page| crate::report::expect::draw(page, outcome, exercise))
+    let storage = Overview::from_tables(&outcome.tables)?;
+    common.print(outcome, |page| crate::report::expect::draw(page, outcome, &storage, exercise))
 }

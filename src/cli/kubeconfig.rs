@@ -2,7 +2,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Common;
-use crate::{lab::Stage, ui::Tone};
+use crate::{
+    lab::{Lab, Stage},
+    ui::Tone,
+};
 
 /// Print the path of a working kubeconfig for the lab
 #[derive(clap::Args)]
@@ -11,13 +14,13 @@ pub struct Args {}
 
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let lab = common.view_lab()?;
-        let path = lab.workspace(common.offline).kubeconfig();
+        let lab = Lab::view(&common.options())?;
+        let path = lab.workspace().kubeconfig();
         // `up --until init` leaves a server to talk to.
         if lab.state.stage != Stage::Starting || !path.exists() {
             lab.require_ready()?;
         }
-        lab.provider(common.offline)?.connect().await?;
+        lab.provider()?.connect().await?;
         common.print(json!({"kubeconfig": path}), |page| {
             page.verbatim(Tone::Plain, "", &path.to_string_lossy())
         })

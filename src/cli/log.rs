@@ -4,6 +4,7 @@ use serde_json::json;
 use super::Common;
 use crate::{
     base::error::Failure,
+    lab::Lab,
     model::journal::{self, Entry},
     ui::terminal,
 };
@@ -19,7 +20,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, common: &Common) -> Result<()> {
-        let lab = common.view_lab()?;
+        let lab = Lab::view(&common.options())?;
         let mut records = lab.journal.read()?;
         if let Some(step) = self.step {
             records = journal::entries_of_step(records, step);

@@ -1,22 +1,16 @@
-use anyhow::{Result, bail};
-use futures::{StreamExt, stream};
+use std::collections::BTreeSet;
 
-use super::{
-    Common, lifecycle,
-    report::{self, ReportFlags},
-    up_flags::UpFlags,
-    whole_run,
-};
+use anyhow::{Result, bail};
+
+use super::{Common, report::ReportFlags, up_flags::UpFlags};
 use crate::{
     base::{error::Failure, release::Release},
-    lab::Stage,
-    model::exercise::Exercise,
-    report::{
-        export::Report,
-        matrix::{Matrix, Run},
-        steps::StepView,
+    lab::{
+        run,
+        suite::{self, Job},
     },
-    ui::{progress, terminal},
+    report::matrix::{Matrix, Run},
+    ui::terminal,
 };
 
 /// Run one exercise on several releases, each in a fresh local lab, and show where behaviour changes
@@ -37,64 +31,37 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn run(mut self, common: &Common) -> Result<()> {
+    pub async fn run(self, common: &Common) -> Result<()> {
         self.report.check()?;
-        let flags = UpFlags { exercise: self.exercise.clone(), ..UpFlags::default() };
-        let exercise = whole_run::trusted_exercise(&flags.new_state(common)?, common).await?;
-        self.kubernetes.sort();
-        self.kubernetes.dedup();
-        // A lab spends more of its life waiting on controllers than computing.
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let options = common.options();
+        let order = |kubernetes| {
+            UpFlags { exercise: self.exercise.clone(), kubernetes, ..UpFlags::default() }.order(common)
+        };
+        let exercise = &run::trusted_exercise(&order(None).new_state(&options)?, &options).await?;
+        let releases = BTreeSet::from_iter(self.kubernetes.iter().copied());
+        let job = |release: &Release| Job {
+            label: format!("Kubernetes {release}"),
+            stem: format!("{}-{release}", common.lab.as_deref().unwrap_or("matrix")),
+            order: order(Some(*release)),
+            exercise,
+        };
         // Shell commands share this computer's ports and /tmp, where one lab's `kubectl proxy` would answer for all.
-        let usual = if exercise.fences().next().is_some() { 1 } else { 2 * cores + 1 };
-        let jobs = self.jobs.map_or(usual, usize::from);
-        let runs = self.kubernetes.iter().map(|release| measure(*release, &flags, &exercise, common));
-        let mut ended: Vec<(Run, Option<Failure>)> =
-            stream::iter(runs).buffer_unordered(jobs).collect().await;
-        ended.sort_by_key(|(run, _)| run.kubernetes);
-        let (runs, failures): (Vec<Run>, Vec<Option<Failure>>) = ended.into_iter().unzip();
-
-        let matrix = Matrix { runs };
+        let usual = if exercise.has_commands() { 1 } else { suite::usual_width() };
+        let jobs: Vec<Job> = releases.iter().map(job).collect();
+        let finished = suite::run_all(&jobs, self.jobs.map_or(usual, usize::from), &options).await;
+        let mut failures: Vec<Failure> = finished.iter().filter_map(|run| run.failure.clone()).collect();
+        let runs = releases.into_iter().zip(finished).map(|(kubernetes, run)| Run {
+            version: terminal::JSON_VERSION,
+            kubernetes,
+            report: run.report,
+        });
+        let matrix = Matrix { runs: runs.collect() };
         self.report.write(|format| matrix.render(format))?;
         common.print(&matrix, |page| matrix.draw(page))?;
-        let mut failures: Vec<Failure> = failures.into_iter().flatten().collect();
         if let Some(last) = failures.pop() {
             failures.iter().for_each(terminal::report);
             bail!(last);
         }
         common.enforce(matrix.runs.iter().flat_map(|run| &run.report.predictions))
     }
-}
-
-/// One release's run. A failure is part of its result, so that it costs the others nothing.
-async fn measure(
-    release: Release,
-    flags: &UpFlags,
-    exercise: &Exercise,
-    common: &Common,
-) -> (Run, Option<Failure>) {
-    let stem = format!("{}-{release}", common.lab.as_deref().unwrap_or("matrix"));
-    let common = Common { lab: None, ..common.clone() };
-    let mut report = Report::default();
-    let ran = async {
-        let flags = UpFlags { kubernetes: Some(release), ..flags.clone() };
-        let (mut lab, _) = whole_run::claim_lab(&stem, &flags, false, &common).await?;
-        let (mut line, view) = (None, StepView::new(exercise.steps.len()));
-        let observer = Box::new(move |entry: &_| {
-            let line = line.get_or_insert_with(|| progress::Line::new(format!("Kubernetes {release}")));
-            view.progress(entry).iter().for_each(|step| line.tick(step));
-            Ok(())
-        });
-        let outcome = whole_run::run_through(&mut lab, exercise, observer, &common).await;
-        if lab.state.stage != Stage::Down {
-            lifecycle::take_down(&mut lab, false, &common).await?;
-        }
-        report = report::of(&lab)?;
-        outcome
-    };
-    let failure = ran.await.err().map(|error| Failure::of(&error.context(format!("Kubernetes {release}"))));
-    terminal::note(format!("Kubernetes {release}: {}", if failure.is_some() { "failed" } else { "done" }));
-    report.exercise.clone_from(&exercise.name);
-    report.error = failure.as_ref().map(|failure| failure.message.clone());
-    (Run { version: terminal::JSON_VERSION, kubernetes: release, report }, failure)
 }

@@ -9,12 +9,12 @@ pub mod download;
 pub mod expect;
 pub mod explain;
 pub mod kubeconfig;
-mod lifecycle;
+
 pub mod list;
 pub mod log;
 pub mod matrix;
 pub mod note;
-mod own_teardown;
+
 pub mod report;
 pub mod reset;
 pub mod run;
@@ -24,10 +24,9 @@ pub mod ssh;
 pub mod status;
 pub mod step;
 pub mod teardown;
-mod trust;
+mod teardown_flags;
 pub mod up;
 mod up_flags;
 pub mod validate;
-mod whole_run;
 
 pub use self::{arguments::Cli, common::Common};

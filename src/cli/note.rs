@@ -2,7 +2,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Common;
-use crate::model::journal::{Entry, Note};
+use crate::{
+    lab::Lab,
+    model::journal::{Entry, Note},
+};
 
 /// Add a note of your own to the run; `report` includes it
 #[derive(clap::Args)]
@@ -18,9 +21,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, common: &Common) -> Result<()> {
-        let lab = common.open_lab()?;
+        let lab = Lab::open(&common.options())?;
         if let Some(number) = self.step {
-            common.exercise(&lab.state)?.0.step(number)?;
+            lab.exercise()?.0.step(number)?;
         }
         let note =
             Note { step: self.step.or(lab.journal.history()?.done_steps().pop()), text: self.text.join(" ") };

@@ -1,46 +1,44 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::{Common, expect};
-use crate::{
-    base::error::Failure,
-    lab::Lab,
-    report::export::{Format, Report},
-    ui::terminal,
-};
+use super::Common;
+use crate::{base::error::Failure, lab::Lab, report::export::Format, ui::terminal};
 
 /// Export the run: commands, answers, verdicts and the table; works after teardown
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  labctl report --format junit > results.xml")]
 pub struct Args {
     /// The format [default: markdown]
-    #[arg(long)]
+    #[arg(long, value_parser = format())]
     format: Option<Format>,
+}
+
+fn format() -> impl TypedValueParser<Value = Format> {
+    let named =
+        |name: String| Format::ALL.into_iter().find(|format| format.name == name).ok_or("no such format");
+    PossibleValuesParser::new(Format::ALL.map(|format| format.name)).try_map(named)
 }
 
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let lab = common.view_lab()?;
+        let lab = Lab::view(&common.options())?;
         if lab.journal.history()?.run.is_none() {
             let failure = Failure::unavailable(format!("the lab `{}` has no run to report", lab.folder.name));
             bail!(failure.hint(format!("it never came up; {} starts it", lab.folder.command("up"))));
         }
         // The journal's other facts are worth having even when the lab is busy or cannot be reached.
-        if let Ok(locked) = common.open_lab()
-            && let Err(error) = expect::record_table(&locked, common).await
+        if let Ok(locked) = Lab::open(&common.options())
+            && let Err(error) = locked.record_table().await
         {
             terminal::warn(format!("the table is left out: {error:#}"));
         }
-        let report = of(&lab)?;
-        let format = self.format.unwrap_or(if common.wants_json() { Format::Json } else { Format::Markdown });
+        let report = lab.report()?;
+        let format = self.format.unwrap_or(if common.wants_json() { Format::JSON } else { Format::USUAL });
         terminal::print_rendered(&report.render(format)?)?;
         common.enforce(&report.predictions)
     }
-}
-
-pub fn of(lab: &Lab) -> Result<Report> {
-    Ok(Report::new(lab.journal.history()?, lab.state.server.clone()))
 }
 
 #[derive(clap::Args)]
@@ -49,7 +47,7 @@ pub struct ReportFlags {
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     /// The report's format [default: junit for .xml, json for .json, else markdown]
-    #[arg(long, requires = "report")]
+    #[arg(long, requires = "report", value_parser = format())]
     format: Option<Format>,
 }
 
@@ -67,12 +65,7 @@ impl ReportFlags {
 
     pub fn write(&self, render: impl FnOnce(Format) -> Result<String>) -> Result<()> {
         let Some(file) = &self.report else { return Ok(()) };
-        let by_extension = match file.extension().and_then(|extension| extension.to_str()) {
-            Some("xml") => Format::Junit,
-            Some("json") => Format::Json,
-            _ => Format::Markdown,
-        };
-        let text = render(self.format.unwrap_or(by_extension))?;
+        let text = render(self.format.unwrap_or(Format::of_file(file)))?;
         std::fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))
     }
 }

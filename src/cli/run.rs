@@ -1,13 +1,12 @@
 use anyhow::Result;
 
-use super::{
-    Common, expect, lifecycle,
-    report::{self, ReportFlags},
-    step, up,
-    up_flags::UpFlags,
-    whole_run,
+use super::{Common, expect, report::ReportFlags, step, up_flags::UpFlags};
+use crate::{
+    base::error::Failure,
+    lab::{Stage, down, run},
+    report::export::Report,
+    ui::terminal,
 };
-use crate::{base::error::Failure, lab::Stage, model::Phase, report::export::Report, ui::terminal};
 
 /// Bring a lab up, run every step, print the Expect table, and tear the lab down
 #[derive(clap::Args)]
@@ -24,15 +23,15 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
+        let (order, options) = (self.flags.order(common), common.options());
         if common.dry_run {
-            return self.print_plan(common).await;
+            return common.print_plan(&run::plan(&order, self.keep, &options).await?);
         }
         self.report.check()?;
-        let (mut lab, exercise) = whole_run::claim_lab("run", &self.flags, self.keep, common).await?;
-        let outcome =
-            whole_run::run_through(&mut lab, &exercise, step::echo(&exercise, common), common).await;
+        let (mut lab, exercise) = run::claim_lab("run", &order, self.keep, &options).await?;
+        let outcome = run::run_through(&mut lab, &exercise, step::echo(&exercise, common)).await;
         let error = outcome.as_ref().err().map(|error| format!("{error:#}"));
-        let reported = self.report.write(|format| Report { error, ..report::of(&lab)? }.render(format));
+        let reported = self.report.write(|format| Report { error, ..lab.report()? }.render(format));
         let shown = outcome.and_then(|outcome| {
             if !common.wants_json() {
                 terminal::print_text("\n")?;
@@ -45,7 +44,7 @@ impl Args {
                 terminal::hint(format!("the lab stays up until {}", lab.folder.command("teardown")));
                 Ok(())
             }
-            (false, _) => lifecycle::take_down(&mut lab, false, common).await.map(|notes| {
+            (false, _) => down::take_down(&mut lab, false).await.map(|notes| {
                 notes.iter().for_each(terminal::note);
                 terminal::hint(format!("the lab is down; {} shows each exchange", lab.folder.command("log")));
             }),
@@ -56,15 +55,5 @@ impl Args {
         let outcome = shown?;
         ended.and(reported)?;
         common.enforce(&outcome.predictions)
-    }
-
-    async fn print_plan(&self, common: &Common) -> Result<()> {
-        let state = self.flags.new_state(common)?;
-        let (exercise, _) = common.exercise(&state)?;
-        let mut plan = up::plan(&common.folder()?, state, &exercise, Phase::Ready, common).await?;
-        plan.extend(exercise.steps.iter().map(|step| format!("step {}: {}", step.number, step.title)));
-        plan.push("print the Expect table".to_owned());
-        plan.extend((!self.keep).then(|| "tear the lab down".to_owned()));
-        common.print_plan(&plan)
     }
 }

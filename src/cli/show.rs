@@ -3,9 +3,8 @@ use serde_json::json;
 
 use super::Common;
 use crate::{
-    engine::Runner,
     lab::{Lab, State},
-    model::exercise::{Exercise, Values},
+    model::exercise::{Exercise, Values, blocks},
     report::task::Task,
     ui::{Tone, terminal},
 };
@@ -34,27 +33,27 @@ impl Args {
             lab.as_ref().filter(|lab| lab.require_ready().is_ok() && !step.node_variables.is_empty())
         {
             let looked_up =
-                async { Runner::connect(lab, values.clone(), common.limits()).await?.values_for(step).await };
+                async { lab.engine(values.clone()).await?.values_with(&step.node_variables).await };
             match looked_up.await {
                 Ok(filled) => values = filled,
                 Err(error) => terminal::warn(format!("node names are left unfilled: {error:#}")),
             }
         }
-        let task = Task::new(&exercise, step, &values, lab.as_ref().map(|lab| &lab.state.site));
+        let task = Task::new(&exercise, step, &values, lab.as_ref().map(Lab::abilities));
         common.print(&task, |page| task.draw(page))
     }
 }
 
 /// The exercise that `--exercise` names, or else the lab's, or else the default. None of them needs a cluster.
 pub fn chosen_exercise(named: Option<&str>, common: &Common) -> Result<(Option<Lab>, Exercise, Values)> {
-    if named.is_none() && (common.lab.is_some() || State::of(&common.folder()?)?.is_some()) {
-        let lab = common.view_lab()?;
-        let (exercise, values) = common.exercise(&lab.state)?;
+    if named.is_none() && (common.lab.is_some() || State::of(&common.options().folder()?)?.is_some()) {
+        let lab = Lab::view(&common.options())?;
+        let (exercise, values) = lab.exercise()?;
         return Ok((Some(lab), exercise, values));
     }
     let exercise =
         crate::load::exercise(&crate::load::reference(named.unwrap_or(crate::load::default_name()))?)?;
-    let values = exercise.values(&common.variables(&Values::new()))?;
+    let values = exercise.values(&common.options().set)?;
     Ok((None, exercise, values))
 }
 
@@ -74,11 +73,11 @@ fn contents(exercise: &Exercise, done: &[usize], common: &Common) -> Result<()> 
             [number.to_string(), if done { "yes" } else { "no" }.to_owned(), title.clone()]
         };
         page.table(&["STEP", "DONE", "TASK"], steps.map(row));
-        if !exercise.teardown().is_empty() {
+        if !exercise.teardown.is_empty() {
             page.heading("Its Teardown commands, which run only with `--run-teardown`");
         }
-        for action in exercise.teardown() {
-            page.verbatim(Tone::Plain, "  ", &action.command(&exercise.variables));
+        for action in blocks(&exercise.teardown) {
+            page.verbatim(Tone::Plain, "  ", &action.block(&exercise.variables));
         }
     })
 }

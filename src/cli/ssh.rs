@@ -3,7 +3,10 @@ use std::os::unix::process::CommandExt;
 use anyhow::{Context, Result, bail};
 
 use super::Common;
-use crate::{base::error::Failure, lab::Stage};
+use crate::{
+    base::error::Failure,
+    lab::{Lab, Stage},
+};
 
 /// Log in to a node, or run a command there
 #[derive(clap::Args)]
@@ -18,11 +21,11 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let lab = common.view_lab()?;
+        let lab = Lab::view(&common.options())?;
         if lab.state.stage == Stage::Down {
             lab.require_ready()?;
         }
-        let provider = lab.provider(common.offline)?;
+        let provider = lab.provider()?;
         let Some(nodes) = provider.nodes() else {
             let failure = Failure::usage(format!("the lab `{}` has no hosts to log in to", lab.folder.name));
             bail!(failure.hint("a lab on an ssh topology has, such as `--topology pair`"));

@@ -15,11 +15,11 @@ pub struct Args {}
 
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let lab = common.view_lab()?;
+        let lab = Lab::view(&common.options())?;
         if lab.state.stage != Stage::Ready {
             return print(&lab, common, None);
         }
-        let answer = async { lab.provider(common.offline)?.connect().await?.version().await }.await;
+        let answer = async { lab.provider()?.connect().await?.version().await }.await;
         print(&lab, common, Some(answer.is_ok()))?;
         answer.map(drop)
     }

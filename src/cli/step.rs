@@ -3,13 +3,13 @@ use std::{ops::RangeInclusive, str::FromStr};
 use anyhow::{Result, bail};
 use serde_json::json;
 
-use super::{Common, trust};
+use super::Common;
 use crate::{
     base::error::Failure,
-    engine::{Mode, Observer, Runner},
-    lab::Lab,
+    engine::{Mode, Observer},
+    lab::{Lab, consent},
     model::{
-        exercise::Exercise,
+        exercise::{Exercise, blocks},
         journal::{Entry, History, Note},
     },
     report::task::Task,
@@ -52,9 +52,9 @@ impl FromStr for Selection {
 
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let lab = common.open_lab()?;
+        let lab = Lab::open(&common.options())?;
         lab.require_ready()?;
-        let (exercise, values) = common.exercise(&lab.state)?;
+        let (exercise, values) = lab.exercise()?;
         if common.dry_run {
             let (earlier, asked) = self.choose(&exercise, &lab.journal.history()?)?;
             let steps = exercise
@@ -62,32 +62,37 @@ impl Args {
                 .iter()
                 .filter(|step| earlier.contains(&step.number) || asked.contains(&step.number));
             let commands = steps
-                .flat_map(|step| step.actions.iter().map(|action| (step.number, action.command(&values))));
+                .flat_map(|step| blocks(&step.actions).map(|action| (step.number, action.block(&values))));
             return common.print_plan(
                 &commands.map(|(number, command)| format!("step {number}: {command}")).collect::<Vec<_>>(),
             );
         }
-        trust::require(&exercise, &lab.state.site, common).await?;
-        let mut runner = Runner::connect(&lab, values, common.limits()).await?;
-        let (earlier, asked) = self.choose(&exercise, &runner.history)?;
+        consent::require(&exercise, lab.abilities(), common.trust).await?;
+        let engine = lab.engine(values).await?;
+        let (earlier, asked) = self.choose(&exercise, &engine.recorder.history())?;
         if !earlier.is_empty() {
             terminal::note(format!(
                 "First, the earlier steps that have not run: {}",
                 crate::report::steps::numbers(&earlier)
             ));
         }
-        runner.observe(echo(&exercise, common));
+        engine.recorder.observe(Some(echo(&exercise, common)));
         let numbers = [&earlier[..], &asked].concat();
         for number in &numbers {
             let step = exercise.step(*number)?;
             if self.ask && asked.contains(number) {
-                let task = Task::new(&exercise, step, &runner.values_for(step).await?, Some(&lab.state.site));
+                let task = Task::new(
+                    &exercise,
+                    step,
+                    &engine.values_with(&step.node_variables).await?,
+                    Some(lab.abilities()),
+                );
                 let text = ask_for_guess(&task).await?;
-                runner.record(Entry::Guess(Note { step: Some(*number), text }))?;
+                engine.recorder.record(Entry::Guess(Note { step: Some(*number), text }))?;
             }
-            runner.step(&exercise, step, Mode::Run).await?;
+            engine.step(&exercise, step, Mode::Run).await?;
         }
-        conclude(&lab, &exercise, &runner.history, &numbers, common)
+        conclude(&lab, &exercise, &engine.recorder.history(), &numbers, common)
     }
 
     /// The earlier steps that must go first, and those that were asked for.
@@ -121,7 +126,7 @@ async fn ask_for_guess(task: &Task) -> Result<String> {
 }
 
 /// Shows steps while they run. Under `-o json` only their titles show, as progress.
-pub fn echo(exercise: &Exercise, common: &Common) -> Observer<'static> {
+pub fn echo(exercise: &Exercise, common: &Common) -> Observer {
     let mut view = crate::report::steps::StepView::new(exercise.steps.len());
     let wants_json = common.wants_json();
     Box::new(move |entry| {

@@ -3,6 +3,7 @@ use serde_json::json;
 
 use super::Common;
 use crate::{
+    model::exercise::Action,
     provider::topology::{self, Topology},
     ui::terminal,
 };
@@ -26,20 +27,15 @@ impl Args {
             });
         }
         let exercise = crate::load::exercise(&crate::load::reference(&self.path)?)?;
-        exercise.values(&common.variables(&Default::default()))?;
-        for line in exercise.script.iter().flat_map(|script| &script.stray_fences) {
+        exercise.values(&common.options().set)?;
+        for line in &exercise.stray_fences {
             let place = format!("{}:{line}", self.path);
             terminal::warn(format!(
                 "{place}: this fence never runs, since a heading or a bold label ended its section"
             ));
         }
-        for fence in exercise.fences() {
-            for (line, placeholder) in fence.unfilled() {
-                terminal::warn(format!(
-                    "{}:{line}: the placeholder `{placeholder}` is not filled",
-                    fence.file
-                ));
-            }
+        for (place, placeholder) in exercise.actions().flat_map(Action::unfilled) {
+            terminal::warn(format!("{place}: the placeholder `{placeholder}` is not filled"));
         }
         let (name, steps) = (&exercise.name, exercise.steps.len());
         let manual = exercise.steps.iter().filter(|step| step.actions.is_empty()).count();

@@ -1,10 +1,11 @@
 //! What came of one action: what to show, and what predictions may read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::attempt::Effect;
 use crate::{
     base::error::Failure,
     model::{
@@ -25,16 +26,6 @@ pub struct Answer {
     pub effect: Effect,
 }
 
-/// What an action did to the cluster, which decides whether a repeated step measures anew.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effect {
-    #[default]
-    None,
-    /// Its work was done already, so the answer is not the one that the text speaks of.
-    Skipped,
-    Made,
-}
-
 impl Answer {
     pub fn not_measured(reason: impl Into<String>) -> Self {
         let reason = reason.into();
@@ -43,6 +34,10 @@ impl Answer {
             unmeasured: Some(reason),
             ..Self::default()
         }
+    }
+
+    pub fn only_checking() -> Self {
+        Self::not_measured("checking a step runs none of its commands")
     }
 
     pub fn of_body(body: Value) -> Self {
@@ -158,6 +153,8 @@ fn shown(path: &JsonPath, body: &Value) -> String {
     }
 }
 
+/// The answers of a step's actions, by their names.
+pub type Answers = HashMap<String, Answer>;
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,32 +6,35 @@ use anyhow::{Result, bail};
 use futures::future::try_join_all;
 use serde_json::Value;
 
-use super::Runner;
+use super::{Ledger, removal};
 use crate::{
-    api::Request,
+    api::{Cluster, Request},
     base::error::Failure,
-    model::{
-        Abilities, Address, Resource,
-        journal::{Entry, Owned},
-    },
-    provider::Site,
+    model::{Address, Resource, journal::Owned},
     ui::terminal,
 };
 
 /// Above a pod's default 30 s of grace, which pods that a controller deletes may use up.
-const PATIENCE: Duration = Duration::from_secs(45);
+const DEADLINE: Duration = Duration::from_secs(45);
 
-impl Runner<'_> {
+pub struct Cleanup<'a> {
+    pub(super) cluster: &'a Cluster,
+    pub(super) ledger: &'a Ledger,
+    pub(super) has_kubelet: bool,
+}
+
+impl Cleanup<'_> {
     /// The exercise's objects that still exist, newest first.
     pub async fn own_objects(&self) -> Result<Vec<(Address, Value)>> {
-        let addresses = self.history.owned.iter().rev().map(|owned| &owned.address);
+        let owned = self.ledger.all();
+        let addresses = owned.iter().rev().map(|owned| &owned.address);
         let found =
             try_join_all(addresses.clone().map(async |address| self.cluster.find(&address.path()).await))
                 .await?;
         let mut own = Vec::new();
         for (address, object) in addresses.zip(found).filter_map(|(address, object)| Some((address, object?)))
         {
-            if self.owns(address, &object) {
+            if self.ledger.owns(address, &object) {
                 own.push((address.clone(), object));
             } else {
                 terminal::warn(format!(
@@ -43,17 +46,19 @@ impl Runner<'_> {
     }
 
     /// Deletes the exercise's objects and waits until they are gone. Returns how many there were.
-    pub async fn clean(&mut self) -> Result<usize> {
+    pub async fn clean(&self) -> Result<usize> {
         let objects = self.own_objects().await?;
         for (address, object) in &objects {
             self.delete_now(address, object).await?;
         }
         let removals = try_join_all(
-            objects.iter().map(|(address, object)| self.await_removal(address, object, PATIENCE)),
+            objects
+                .iter()
+                .map(|(address, object)| removal::await_removal(self.cluster, address, object, DEADLINE)),
         );
         let obstacles = tokio::select! {
             obstacles = removals => obstacles?,
-            Err(error) = self.end_terminating_pods(), if !self.lab.state.site.abilities().kubelet => return Err(error),
+            Err(error) = self.end_terminating_pods(), if !self.has_kubelet => return Err(error),
         };
         let obstacles: Vec<String> = obstacles.into_iter().flatten().collect();
         if !obstacles.is_empty() {
@@ -66,15 +71,15 @@ impl Runner<'_> {
         for (address, object) in self.remade(&objects).await? {
             self.delete_now(&address, &object).await?;
         }
-        for owned in self.history.owned.clone() {
-            self.record(Entry::Disowns(owned.address))?;
+        for owned in self.ledger.all() {
+            self.ledger.disown(&owned.address)?;
         }
         Ok(objects.len())
     }
 
     async fn remade(&self, deleted: &[(Address, Value)]) -> Result<Vec<(Address, Value)>> {
         let by_controller = |owned: &Owned| owned.proof == crate::model::journal::Proof::ByController;
-        if deleted.is_empty() || !self.history.owned.iter().any(by_controller) {
+        if deleted.is_empty() || !self.ledger.all().iter().any(by_controller) {
             Ok(Vec::new())
         } else {
             self.own_objects().await
@@ -82,7 +87,7 @@ impl Runner<'_> {
     }
 
     async fn delete_now(&self, address: &Address, object: &Value) -> Result<()> {
-        let exchange = self.cluster.send(self.deletion(address, object, false)).await?;
+        let exchange = self.cluster.send(removal::request(address, object, self.has_kubelet, false)).await?;
         // Gone, or replaced by another, since it was read.
         if !matches!(exchange.status, 404 | 409) {
             exchange.accepted()?;
@@ -99,7 +104,7 @@ impl Runner<'_> {
         };
         loop {
             let any = |pods: &[&Value]| pods.iter().any(|pod| has_grace(pod));
-            let pods = self.cluster.watch_until(Request::get("/api/v1/pods"), PATIENCE, any).await?.objects;
+            let pods = self.cluster.watch_until(Request::get("/api/v1/pods"), DEADLINE, any).await?.objects;
             for pod in pods.iter().filter(|pod| has_grace(pod)) {
                 let text = |key: &str| pod["metadata"][key].as_str().unwrap_or_default().to_owned();
                 let address =
@@ -108,24 +113,4 @@ impl Runner<'_> {
             }
         }
     }
-}
-
-/// A sentence for each folder that outlives its volume.
-pub fn retained_notes(owned: &[Owned], site: &Site) -> Vec<String> {
-    let note = |owned: &Owned| {
-        let (folder, volume) = (owned.retains.as_ref()?, &owned.address.name);
-        let (path, node) = (&folder.path, folder.node.as_deref().unwrap_or("its node"));
-        Some(match site.abilities() {
-            Abilities { kubelet: false, .. } => format!(
-                "{volume} was Retain, so on a real node {path} would remain. A local lab never made it."
-            ),
-            Abilities { login: true, .. } => {
-                format!("{path} remains on {node}, because {volume} was Retain. labctl does not delete it.")
-            }
-            _ => {
-                format!("If {path} exists on {node}, it remains, because {volume} was Retain.")
-            }
-        })
-    };
-    owned.iter().filter_map(note).collect()
 }

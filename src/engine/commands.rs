@@ -1,124 +1,89 @@
-//! The commands of a Markdown exercise, one by one in the lab's shell.
+//! The executor for shell commands: in the lab's lasting shell, or in a bash of their own on a node.
 
-use std::time::{Duration, Instant};
-
-use anyhow::{Result, bail};
-
-use super::{
-    Runner,
-    answer::{Answer, Effect},
-    step::Answers,
+use std::{
+    path::Path,
+    time::{Duration, Instant},
 };
+
+use anyhow::Result;
+
+use super::{Ground, Limits, Recorder, answer::Answer, attempt::Effect, created::Created, nodes::NodeList};
 use crate::{
-    base::{error::Failure, release::Release},
+    base::{error::Failure, release::Release, secrets},
     model::{
-        exercise::{Action, Exercise, Fence, fence},
-        journal::{ActionRecord, Entry, Line},
+        Abilities,
+        bash::{self, Syntax},
+        exercise::{Action, Command, Need, Template, Values},
+        journal::{ActionRecord, CommandRun, Entry},
+        topology::Role,
     },
-    shell::Shell,
+    store::Folder,
     ui::{progress, terminal},
 };
 
-/// What came of some fences.
-#[derive(Default)]
-pub struct Transcript {
-    pub records: Vec<ActionRecord>,
-    pub answers: Answers,
-    pub effect: Effect,
+pub struct ShellExecutor<'a> {
+    pub ground: &'a dyn Ground,
+    pub nodes: &'a NodeList,
+    pub recorder: &'a Recorder,
+    pub created: Created<'a>,
+    pub folder: &'a Folder,
+    pub values: &'a Values,
+    pub abilities: Abilities,
+    pub limits: Limits,
+    pub release: Option<Release>,
+    pub is_open: bool,
 }
 
-impl Runner<'_> {
-    pub(super) fn lab_shell(&self) -> Shell<'_> {
-        self.provider.shell_home().shell()
-    }
-
-    /// Runs the exercise's own Teardown commands.
-    pub async fn run_teardown(&mut self, exercise: &Exercise) -> Result<()> {
-        self.look_up(&exercise.expect.node_variables).await?;
-        self.run_fences(exercise.teardown()).await.map(drop)
-    }
-
-    /// Each fence with its script, or why it must not run.
-    pub(super) fn scripts<'e>(&self, actions: &'e [Action]) -> Result<Vec<(&'e Fence, String)>> {
-        let script = |fence: &'e Fence| {
-            let script = fence.filled(&self.values)?;
-            if let Some(host) = fence::logins(&script)
-                .find(|host| self.provider.nodes().is_some_and(|nodes| nodes.is_elsewhere(host)))
-            {
-                let message = format!(
-                    "{}:{}: the lines after `ssh {host}` would run on the control plane, not there",
-                    fence.file, fence.line
-                );
-                let by_hand = self.lab.folder.command("check N");
-                bail!(
-                    Failure::requirement(message)
-                        .hint(format!("do the step by hand, then record it with {by_hand}"))
-                );
+impl ShellExecutor<'_> {
+    /// No command runs unless all of them can.
+    pub fn check(&self, actions: &[Action]) -> Result<(), Failure> {
+        for (action, command) in actions.iter().filter_map(|action| Some((action, action.command()?))) {
+            if let Some((place, placeholder)) = action.unfilled().next() {
+                let beside = Path::new(&action.place.file).with_extension("labctl.yaml");
+                return Err(Failure::requirement(format!(
+                    "{place}: the placeholder `{placeholder}` is not filled"
+                ))
+                .hint(format!(
+                    "give it a value under `placeholders:` in {}; if it is no placeholder, give it itself",
+                    beside.display()
+                )));
             }
-            Ok((fence, script))
-        };
-        actions.iter().filter_map(Action::fence).map(script).collect()
+            command.check_values(self.values)?;
+            let syntax = Syntax::of(&command.shown(self.values));
+            if let Some(host) = syntax.login().filter(|host| {
+                !command.ends_fence && self.ground.nodes().is_some_and(|nodes| nodes.is_elsewhere(host))
+            }) {
+                let message = format!(
+                    "{}: the lines after `ssh {host}` would run on the control plane, not there",
+                    action.place
+                );
+                let by_hand = self.folder.command("check N");
+                return Err(Failure::requirement(message)
+                    .hint(format!("do the step by hand, then record it with {by_hand}")));
+            }
+        }
+        Ok(())
     }
 
-    /// No command runs unless all of them can. One that fails stops nothing.
-    pub(super) async fn run_fences(&mut self, actions: &[Action]) -> Result<Transcript> {
-        let scripts = self.scripts(actions)?;
-        let mut transcript = Transcript::default();
-        if scripts.is_empty() {
-            return Ok(transcript);
-        }
-        let server = self.lab.state.server.as_deref().and_then(Release::of_server);
-        if self.provider.shell_home().open(server).await? {
+    pub async fn command(&mut self, command: &Command) -> Result<Answer> {
+        let text = command.shown(self.values);
+        let home = self.ground.shell_home();
+        if !std::mem::replace(&mut self.is_open, true) && home.open(self.release).await? {
             terminal::warn("the lab's shell had ended, so the variables and jobs of earlier steps are gone");
         }
-        for (fence, script) in scripts {
-            for command in self.lab_shell().split(&script).await? {
-                let marks = fence.marks_of(&command, &self.values);
-                let mut answer = self.command(&command, marks.iter().find_map(|mark| mark.patience)).await?;
-                transcript.effect = transcript.effect.max(answer.effect);
-                self.tell(&mut transcript, command, std::mem::take(&mut answer.lines))?;
-                let names = marks.iter().filter_map(|mark| mark.name.clone());
-                transcript.answers.extend(names.map(|name| (name, answer.clone())));
-            }
-            if let Some(run) = self.lab_shell().output_of_jobs().await? {
-                let command = run.command.clone();
-                let answer = self.keep_command(run).await?;
-                self.tell(&mut transcript, command, answer.lines)?;
-            }
-            self.afterword(&mut transcript, fence)?;
-        }
-        Ok(transcript)
-    }
-
-    /// Goes through the fences without running them.
-    pub(super) fn pass_over_fences(&mut self, actions: &[Action], reason: &str) -> Result<Transcript> {
-        let mut transcript = Transcript::default();
-        for fence in actions.iter().filter_map(Action::fence) {
-            let names = fence.marks.iter().filter_map(|mark| mark.name.clone());
-            transcript.answers.extend(names.map(|name| (name, Answer::not_measured(reason))));
-            self.afterword(&mut transcript, fence)?;
-        }
-        Ok(transcript)
-    }
-
-    async fn command(&mut self, command: &str, authors_patience: Option<Duration>) -> Result<Answer> {
-        if let Some(host) = fence::downloads_from(command).filter(|_| self.limits.offline) {
+        if let Some(host) = bash::downloads_from(&text).filter(|_| self.limits.offline) {
             return Ok(Answer::not_measured(format!("--offline is set, and it downloads from {host}")));
         }
-        let patience =
-            authors_patience.or(self.limits.deadline).unwrap_or_else(|| fence::usual_patience(command));
-        let first_line = command.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
-        // Its arguments may hold a Secret's value, which can be masked only once the Secret exists.
-        let words =
-            first_line.split_whitespace().take(2).take_while(|word| word.chars().all(char::is_alphabetic));
-        let what = format!("up to {} s for `{} …`", patience.as_secs(), words.collect::<Vec<_>>().join(" "));
+        let deadline =
+            command.deadline.or(self.limits.deadline).unwrap_or_else(|| bash::usual_deadline(&text));
         let began = Instant::now();
-        let ended = progress::waiting_for(&what, self.lab_shell().run(command, patience)).await?;
-        let made = self.own_created(&ended.run.stdout, began).await?;
+        let ended =
+            progress::waiting_for(&awaited(&text, deadline), home.shell().run(&text, deadline)).await?;
+        let made = self.created.own(&ended.run.stdout, began).await?;
         let met_its_own_work =
             ended.run.stderr.contains("AlreadyExists") || ended.run.stdout.contains(" unchanged\n");
-        let hung = ended.run.exit.is_none() && authors_patience.is_none() && !fence::is_watch(command);
-        let mut answer = self.keep_command(ended.run).await?;
+        let hung = ended.run.exit.is_none() && command.deadline.is_none() && !Syntax::of(&text).is_watch();
+        let mut answer = self.keep(ended.run).await?;
         if hung {
             answer.parts.clear();
         }
@@ -137,16 +102,40 @@ impl Runner<'_> {
         Ok(answer)
     }
 
-    fn afterword(&mut self, transcript: &mut Transcript, fence: &Fence) -> Result<()> {
-        if fence.afterword.is_empty() {
-            return Ok(());
+    pub async fn script(&self, on: Role, script: &Template, deadline: Duration) -> Result<Answer> {
+        if let Some(reason) = self.abilities.lacks(Need::Node) {
+            return Ok(Answer::not_measured(reason));
         }
-        self.tell(transcript, String::new(), vec![Line::Prose(fence.afterword.clone())])
+        let (machine, script) =
+            (self.nodes.machine(on, self.ground.nodes()).await?, script.fill_script(self.values));
+        let what = format!("for the command on {}", machine.name());
+        self.keep(progress::waiting_for(&what, machine.run(&script, deadline)).await?).await
     }
 
-    fn tell(&mut self, transcript: &mut Transcript, command: String, lines: Vec<Line>) -> Result<()> {
-        let record = ActionRecord { command, lines };
-        transcript.records.push(record.clone());
-        self.record(Entry::Action(record))
+    pub async fn output_of_jobs(&self) -> Result<Option<ActionRecord>> {
+        if !self.is_open {
+            return Ok(None);
+        }
+        let Some(run) = self.ground.shell_home().shell().output_of_jobs().await? else { return Ok(None) };
+        Ok(Some(ActionRecord { command: run.command.clone(), lines: self.keep(run).await?.lines }))
     }
+
+    /// Journals a command and makes an answer of it, once any Secret that it may have printed can be masked.
+    async fn keep(&self, run: CommandRun) -> Result<Answer> {
+        secrets::learn_from_command(&run.command);
+        if run.command.to_lowercase().contains("secret") {
+            self.created.cluster.learn_secrets().await;
+        }
+        let answer = Answer::of_command(&run);
+        self.recorder.record(Entry::Command(run))?;
+        Ok(answer)
+    }
+}
+
+/// Without its arguments, which may hold a Secret's value: that can be masked only once the Secret exists.
+fn awaited(command: &str, deadline: Duration) -> String {
+    let first_line = command.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
+    let words =
+        first_line.split_whitespace().take(2).take_while(|word| word.chars().all(char::is_alphabetic));
+    format!("up to {} s for `{} …`", deadline.as_secs(), words.collect::<Vec<_>>().join(" "))
 }

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use regex::Regex;
 use serde_json::Value;
 
-use super::Runner;
+use super::Ledger;
 use crate::{
-    engine::Request,
+    api::{Cluster, Discovery, Request},
     model::{Address, Resource},
     ui::terminal,
 };
@@ -27,15 +27,21 @@ fn newest_since(objects: Vec<Value>, since: Timestamp) -> Option<Value> {
     objects.into_iter().filter(is_new).max_by_key(born)
 }
 
-impl Runner<'_> {
+pub struct Created<'a> {
+    pub cluster: &'a Cluster,
+    pub discovery: &'a Discovery,
+    pub ledger: &'a Ledger,
+}
+
+impl Created<'_> {
     /// Records as the exercise's each object that `stdout` reports, if it is no older than the command.
     /// True if there was one.
-    pub(super) async fn own_created(&mut self, stdout: &str, began: Instant) -> Result<bool> {
+    pub async fn own(&self, stdout: &str, began: Instant) -> Result<bool> {
         let mut any = false;
         for (_, [resource, name]) in CREATED.captures_iter(stdout).map(|found| found.extract()) {
             match self.find_created(resource, name, began).await {
                 Ok(Some((address, object))) => {
-                    self.own_by_uid(&address, &object)?;
+                    self.ledger.own_by_uid(&address, &object)?;
                     any = true;
                 }
                 Ok(None) => {}
@@ -44,17 +50,6 @@ impl Runner<'_> {
             }
         }
         Ok(any)
-    }
-
-    /// Catches up on the command that was running when labctl was interrupted.
-    pub async fn own_leftovers(&mut self) -> Result<()> {
-        if self.history.was_cut_short()
-            && self.lab.state.exercise_is_markdown()
-            && let Some((began, stdout)) = self.lab_shell().last_output().await?
-        {
-            self.own_created(&stdout, began).await?;
-        }
-        Ok(())
     }
 
     async fn find_created(
@@ -68,7 +63,7 @@ impl Runner<'_> {
         let address = Address { resource: everywhere, namespace: String::new(), name: name.to_owned() };
         let mut list = self.cluster.call(Request::list_of(&address)).await?;
         let mut objects = list["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
-        objects.retain(|object| !self.owns(&address, object));
+        objects.retain(|object| !self.ledger.owns(&address, object));
         // By the server's clock, which may be far from this computer's.
         let since = self.cluster.clock().await? - began.elapsed();
         Ok(newest_since(objects, since).map(|mut object| {

@@ -1,128 +1,155 @@
 //! Runs an exercise on a cluster, and writes what happens to the journal.
 
+mod actions;
 mod answer;
+mod api;
+mod attempt;
 mod cleanup;
 mod commands;
 mod created;
 mod expect;
-mod likeness;
+mod judge;
+mod ledger;
 mod nodes;
-mod ownership;
 mod preconditions;
-mod reads;
+mod recorder;
+mod removal;
+mod seams;
 mod step;
-mod verdict;
-mod waits;
-mod writes;
 
-use std::time::Duration;
+use std::{rc::Rc, time::Duration};
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 
-pub use self::{cleanup::retained_notes, step::Mode};
+use self::{
+    api::ApiExecutor, cleanup::Cleanup, commands::ShellExecutor, created::Created, ledger::Ledger,
+    nodes::NodeList, preconditions::Admission,
+};
+pub use self::{
+    attempt::Mode,
+    recorder::{Observer, Recorder},
+    seams::{Ground, Survey, TableRow, Topic},
+};
 use crate::{
-    api::{Cluster, Discovery, Request},
-    base::error::Failure,
-    lab::Lab,
+    api::{Cluster, Discovery},
+    base::release::Release,
     model::{
-        Address,
-        exercise::{DEFAULT_NAMESPACE, Document, ObjectName, Values},
-        journal::{Entry, History},
+        Abilities,
+        exercise::{NodeVariable, Values},
     },
-    provider::Provider,
+    store::{Folder, Journal},
 };
 
-/// Told of each entry as it is recorded, so that a step can be shown while it runs.
-pub type Observer<'a> = Box<dyn FnMut(&Entry) -> Result<()> + 'a>;
-
 /// What the user allows.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Limits {
     pub offline: bool,
-    /// For each command of a Markdown exercise.
+    /// For each command of the lab's shell.
     pub deadline: Option<Duration>,
 }
 
-/// One command's connection to a lab's cluster.
-pub struct Runner<'a> {
-    lab: &'a Lab,
-    provider: Box<dyn Provider>,
-    cluster: Cluster,
-    discovery: Discovery,
-    values: Values,
-    nodes: Option<Vec<nodes::Node>>,
-    limits: Limits,
-    observer: Option<Observer<'a>>,
-    pub history: History,
+/// What a lab lends to the engine.
+pub struct Loan {
+    pub lab_id: String,
+    pub folder: Folder,
+    pub journal: Journal,
+    pub cluster: Cluster,
+    pub server: String,
+    pub abilities: Abilities,
+    pub ground: Box<dyn Ground>,
+    pub topic: Box<dyn Topic>,
 }
 
-impl<'a> Runner<'a> {
-    pub async fn connect(lab: &'a Lab, values: Values, limits: Limits) -> Result<Self> {
-        let provider = lab.provider(limits.offline)?;
-        let cluster = provider.connect().await?;
-        let runner = Self {
+/// One command's work in a lab. It holds the parts, and lends each only what it needs.
+pub struct Engine {
+    pub recorder: Rc<Recorder>,
+    ledger: Ledger,
+    discovery: Discovery,
+    nodes: NodeList,
+    cluster: Cluster,
+    folder: Folder,
+    server: String,
+    abilities: Abilities,
+    ground: Box<dyn Ground>,
+    topic: Box<dyn Topic>,
+    values: Values,
+    limits: Limits,
+}
+
+impl Engine {
+    pub fn new(loan: Loan, values: Values, limits: Limits) -> Result<Self> {
+        let Loan { lab_id, folder, journal, cluster, server, abilities, ground, topic } = loan;
+        let recorder = Rc::new(Recorder::new(journal)?);
+        Ok(Self {
+            ledger: Ledger::new(recorder.clone(), cluster.clone(), folder.clone(), &lab_id),
             discovery: Discovery::new(cluster.clone()),
-            history: lab.journal.history()?,
-            nodes: None,
-            observer: None,
-            lab,
-            provider,
+            nodes: NodeList::new(cluster.clone()),
+            recorder,
             cluster,
+            folder,
+            server,
+            abilities,
+            ground,
+            topic,
             values,
             limits,
-        };
-        // The lab's own keys already tie it to a cluster that it built.
-        if let Some(known) = lab.state.cluster_uid.as_ref().filter(|_| lab.state.site.abilities().borrowed)
-            && *known != runner.cluster_uid().await?
+        })
+    }
+
+    /// Every variable's value, with these nodes looked up.
+    pub async fn values_with(&self, nodes: &[NodeVariable]) -> Result<Values> {
+        self.nodes.complete(&self.values, nodes).await
+    }
+
+    pub fn admission(&self) -> Admission<'_> {
+        let Self { server, discovery, nodes, ledger, topic, values, .. } = self;
+        Admission { server, discovery, nodes, ledger, topic: &**topic, values }
+    }
+
+    pub fn cleanup(&self) -> Cleanup<'_> {
+        Cleanup { cluster: &self.cluster, ledger: &self.ledger, has_kubelet: self.abilities.kubelet }
+    }
+
+    /// Catches up on the command that was running when labctl was interrupted.
+    pub async fn catch_up(&self) -> Result<()> {
+        let was_cut_short = self.recorder.history().was_cut_short();
+        if was_cut_short && let Some((began, stdout)) = self.ground.shell_home().shell().last_output().await?
         {
-            let message = format!(
-                "the cluster at {} is not the one that this lab was started on",
-                runner.cluster.url()
-            );
-            let forget = lab.folder.command("teardown --forget");
-            bail!(
-                Failure::unavailable(message)
-                    .hint(format!("labctl changed nothing; if the old one is gone, use {forget}"))
-            );
+            self.created().own(&stdout, began).await?;
         }
-        Ok(runner)
+        Ok(())
     }
 
-    pub fn observe(&mut self, observer: Observer<'a>) {
-        self.observer = Some(observer);
+    fn created(&self) -> Created<'_> {
+        Created { cluster: &self.cluster, discovery: &self.discovery, ledger: &self.ledger }
     }
 
-    /// The server's version, and the UID that tells this cluster from any other.
-    pub async fn identity(&self) -> Result<(String, String)> {
-        Ok((self.cluster.version().await?, self.cluster_uid().await?))
+    fn api_executor<'a>(&'a self, values: &'a Values) -> ApiExecutor<'a> {
+        let Self { cluster, discovery, ledger, recorder, abilities, limits, .. } = self;
+        ApiExecutor {
+            cluster,
+            discovery,
+            ledger,
+            recorder,
+            values,
+            has_kubelet: abilities.kubelet,
+            offline: limits.offline,
+        }
     }
 
-    async fn cluster_uid(&self) -> Result<String> {
-        let namespace = self.cluster.call(Request::get("/api/v1/namespaces/kube-system")).await?;
-        Ok(ownership::uid(&namespace).context("the namespace kube-system has no UID")?.to_owned())
-    }
-
-    pub fn record(&mut self, entry: Entry) -> Result<()> {
-        self.lab.journal.append(entry.clone())?;
-        self.history.add(jiff::Timestamp::now(), entry.clone());
-        self.observer.as_mut().map_or(Ok(()), |observer| observer(&entry))
-    }
-
-    async fn address(&self, object: &ObjectName) -> Result<Address> {
-        let object = object.fill(&self.values);
-        Ok(Address {
-            resource: self.discovery.named(&object.resource).await?,
-            namespace: object.namespace.unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned()),
-            name: object.name.unwrap_or_default(),
-        })
-    }
-
-    async fn address_of(&self, document: &Document) -> Result<Address> {
-        let Document { api_version, kind, name, namespace, .. } = document;
-        Ok(Address {
-            resource: self.discovery.of_kind(api_version, kind, namespace.is_some()).await?,
-            namespace: namespace.clone().unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned()),
-            name: name.clone(),
-        })
+    fn shell_executor<'a>(&'a self, values: &'a Values) -> ShellExecutor<'a> {
+        let Self { ground, nodes, recorder, folder, .. } = self;
+        ShellExecutor {
+            ground: &**ground,
+            nodes,
+            recorder,
+            folder,
+            values,
+            created: self.created(),
+            abilities: self.abilities,
+            limits: self.limits,
+            release: Release::of_server(&self.server),
+            is_open: false,
+        }
     }
 }

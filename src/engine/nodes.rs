@@ -1,21 +1,16 @@
-//! The cluster's nodes: the variables that name them, and commands that run on them.
+//! The cluster's nodes, and the variables that name them.
 
-use std::time::Duration;
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 use k8s_openapi::api::core::v1;
 
-use super::{Runner, answer::Answer};
 use crate::{
-    api::Request,
-    base::{error::Failure, secrets},
-    machine::Machine,
+    Failure,
+    api::{Cluster, Request},
+    machine::{Machine, Nodes},
     model::{
-        exercise::{Need, NodeVariable, Step, Template, Values},
-        journal::{CommandRun, Entry},
+        exercise::{NodeVariable, Values},
         topology::Role,
     },
-    ui::progress,
 };
 
 #[derive(Clone)]
@@ -54,80 +49,59 @@ fn pick(nodes: &[Node], role: Role) -> Option<&Node> {
     }
 }
 
-impl Runner<'_> {
-    pub(super) async fn nodes(&mut self) -> Result<&[Node]> {
-        if self.nodes.is_none() {
+/// The cluster's nodes, listed when they are first needed.
+pub struct NodeList {
+    cluster: Cluster,
+    listed: tokio::sync::OnceCell<Vec<Node>>,
+}
+
+impl NodeList {
+    pub fn new(cluster: Cluster) -> Self {
+        Self { cluster, listed: Default::default() }
+    }
+
+    pub async fn all(&self) -> Result<&[Node]> {
+        let list = async || {
             let list: k8s_openapi::List<v1::Node> =
                 self.cluster.send(Request::get("/api/v1/nodes")).await?.accepted()?.json()?;
-            self.nodes = Some(list.items.into_iter().map(Node::from).collect());
-        }
-        Ok(self.nodes.as_deref().unwrap_or_default())
-    }
-
-    async fn node(&mut self, role: Role) -> Result<Node> {
-        let Some(node) = pick(self.nodes().await?, role) else {
-            let what = if role == Role::Worker { "node" } else { "control-plane node" };
-            bail!(Failure::requirement(format!("the cluster shows no {what}, and the exercise needs one")));
+            anyhow::Ok(list.items.into_iter().map(Node::from).collect())
         };
-        Ok(node.clone())
+        Ok(self.listed.get_or_try_init(list).await?)
     }
 
-    /// Gives a value to each node variable that is wanted and has none from `--set`.
-    pub(super) async fn look_up(&mut self, wanted: &[NodeVariable]) -> Result<()> {
+    async fn node(&self, role: Role) -> Result<&Node> {
+        let what = if role == Role::Worker { "node" } else { "control-plane node" };
+        let missing =
+            || Failure::requirement(format!("the cluster shows no {what}, and the exercise needs one"));
+        Ok(pick(self.all().await?, role).ok_or_else(missing)?)
+    }
+
+    /// The values, and one for each node variable that is wanted and has none from `--set`.
+    pub async fn complete(&self, values: &Values, wanted: &[NodeVariable]) -> Result<Values> {
+        let mut values = values.clone();
         for variable in wanted {
-            if !self.values.contains_key(variable.name()) {
+            if !values.contains_key(variable.name()) {
                 let value = match variable {
-                    NodeVariable::ControlPlane => self.node(Role::ControlPlane).await?.name,
-                    NodeVariable::ControlPlaneHostname => self.node(Role::ControlPlane).await?.hostname,
-                    NodeVariable::Worker => self.node(Role::Worker).await?.name,
-                    NodeVariable::WorkerHostname => self.node(Role::Worker).await?.hostname,
+                    NodeVariable::ControlPlane => &self.node(Role::ControlPlane).await?.name,
+                    NodeVariable::ControlPlaneHostname => &self.node(Role::ControlPlane).await?.hostname,
+                    NodeVariable::Worker => &self.node(Role::Worker).await?.name,
+                    NodeVariable::WorkerHostname => &self.node(Role::Worker).await?.hostname,
                 };
-                self.values.insert(variable.name().to_owned(), value);
+                values.insert(variable.name().to_owned(), value.clone());
             }
         }
-        Ok(())
-    }
-
-    /// Every variable's value, with the nodes that a step names looked up.
-    pub async fn values_for(&mut self, step: &Step) -> Result<Values> {
-        self.look_up(&step.node_variables).await?;
-        Ok(self.values.clone())
+        Ok(values)
     }
 
     /// The machine that plays a role.
-    pub(super) async fn host(&mut self, role: Role) -> Result<&dyn Machine> {
+    pub async fn machine<'a>(&self, role: Role, machines: Option<&'a dyn Nodes>) -> Result<&'a dyn Machine> {
         let node = self.node(role).await?;
         let addresses: Vec<&str> = node.addresses.iter().map(String::as_str).collect();
-        if let Some(host) = self.provider.nodes().and_then(|nodes| nodes.find(&node.name, &addresses)) {
-            return Ok(host);
-        }
-        let failure = Failure::requirement(format!("the node {} is not in the lab's topology", node.name));
-        bail!(failure.hint("add it to the topology under its name or its address"))
-    }
-
-    pub(super) async fn shell(&mut self, on: Role, script: &Template, patience: Duration) -> Result<Answer> {
-        if let Some(reason) = self.lab.state.site.abilities().lacks(Need::Node) {
-            return Ok(Answer::not_measured(reason));
-        }
-        let script = script.fill_script(&self.values);
-        let host = self.host(on).await?;
-        let run = progress::waiting_for(
-            &format!("for the command on {}", host.name()),
-            host.run(&script, patience),
-        )
-        .await?;
-        self.keep_command(run).await
-    }
-
-    /// Journals a command and makes an answer of it, once any Secret that it may have printed can be masked.
-    pub(super) async fn keep_command(&mut self, run: CommandRun) -> Result<Answer> {
-        secrets::learn_from_command(&run.command);
-        if run.command.to_lowercase().contains("secret") {
-            self.cluster.learn_secrets().await;
-        }
-        let answer = Answer::of_command(&run);
-        self.record(Entry::Command(run))?;
-        Ok(answer)
+        machines.and_then(|machines| machines.find(&node.name, &addresses)).ok_or_else(|| {
+            let failure =
+                Failure::requirement(format!("the node {} is not in the lab's topology", node.name));
+            failure.hint("add it to the topology under its name or its address").into()
+        })
     }
 }
 

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{base::files::Stored, provider::Site};
+use crate::{
+    base::{files::Stored, release::Release},
+    provider::Site,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct State {
@@ -29,8 +32,8 @@ impl State {
         folder.stored_state()
     }
 
-    pub fn exercise_is_markdown(&self) -> bool {
-        crate::load::markdown::is_markdown(&self.exercise)
+    pub fn release(&self) -> Option<Release> {
+        self.server.as_deref().and_then(Release::of_server)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Where objects are on a server.
 
+use serde_json::Value;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -53,4 +54,8 @@ impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.resource.kind.to_lowercase(), self.name)
     }
+}
+
+pub fn uid(object: &Value) -> Option<&str> {
+    object["metadata"]["uid"].as_str()
 }

@@ -2,6 +2,7 @@
 
 mod abilities;
 mod address;
+pub mod bash;
 mod exchange;
 pub mod exercise;
 pub mod journal;
@@ -10,7 +11,7 @@ pub mod topology;
 
 pub use self::{
     abilities::{Abilities, ShellPlace},
-    address::{Address, Resource, api_root},
+    address::{Address, Resource, api_root, uid},
     exchange::Exchange,
     phase::Phase,
 };

@@ -2,7 +2,7 @@
 
 use super::steps;
 use crate::{
-    claims::tables,
+    claims::{Overview, tables},
     model::{
         exercise::Exercise,
         journal::{Judgement, Outcome, Verdict},
@@ -10,7 +10,7 @@ use crate::{
     ui::{Page, Tone},
 };
 
-pub fn draw(page: &mut Page, outcome: &Outcome, exercise: &Exercise) {
+pub fn draw(page: &mut Page, outcome: &Outcome, storage: &Overview, exercise: &Exercise) {
     page.heading(&format!("Expect: {} on {}", outcome.exercise, outcome.server));
     if !outcome.complete {
         page.paragraph("Not every step has run, so this is not the final table.");
@@ -22,7 +22,9 @@ pub fn draw(page: &mut Page, outcome: &Outcome, exercise: &Exercise) {
         page.gap();
     }
     outcome.commands.iter().for_each(|record| steps::action(page, record));
-    tables::overview(page, &outcome.storage);
+    if !outcome.tables_hidden {
+        tables::overview(page, storage);
+    }
     findings(page, &outcome.predictions);
     if let Some(question) = exercise.read_on.as_ref().filter(|_| outcome.complete) {
         page.gap();

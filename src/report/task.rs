@@ -3,8 +3,10 @@
 use serde::Serialize;
 
 use crate::{
-    model::exercise::{Action, Exercise, Need, Step, Values, Verb},
-    provider::Site,
+    model::{
+        Abilities,
+        exercise::{Action, Exercise, Step, Values, blocks},
+    },
     ui::{Page, Tone},
 };
 
@@ -19,12 +21,10 @@ pub struct Task {
 }
 
 impl Task {
-    pub fn new(exercise: &Exercise, step: &Step, values: &Values, site: Option<&Site>) -> Self {
+    pub fn new(exercise: &Exercise, step: &Step, values: &Values, abilities: Option<Abilities>) -> Self {
         let command = |action: &Action| {
-            let command = action.command_to_paste(values);
-            let need =
-                if matches!(action.verb, Verb::Shell { .. }) { Some(Need::Node) } else { action.needs };
-            match site.zip(need).and_then(|(site, need)| site.abilities().lacks(need)) {
+            let command = action.block_to_paste(values);
+            match action.all_needs().find_map(|need| abilities?.lacks(need)) {
                 // Pasted, it would hang, or run on the learner's own computer.
                 Some(reason) => format!("# Skip this: {reason}.\n{}", textwrap::indent(&command, "#   ")),
                 None => command,
@@ -35,7 +35,7 @@ impl Task {
             of: exercise.steps.len(),
             title: step.title.clone(),
             about: step.about.clone(),
-            commands: step.actions.iter().map(command).collect(),
+            commands: blocks(&step.actions).map(command).collect(),
             question: step.question.as_ref().map(|question| question.text.clone()),
         }
     }

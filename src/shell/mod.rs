@@ -89,18 +89,6 @@ impl<'a> Shell<'a> {
         Ok(!self.control(include_str!("open.sh"), &variables, Duration::ZERO).await?.stdout.is_empty())
     }
 
-    /// The commands of a script, each with the comments before it.
-    pub async fn split(&self, script: &str) -> Result<Vec<String>> {
-        let ends = self.control(include_str!("split.sh"), &[("TEXT", script)], Duration::ZERO).await?.stdout;
-        let ends: Vec<usize> = ends.lines().map(str::parse).collect::<Result<_, _>>()?;
-        let mut commands = vec![String::new(); ends.len() + 1];
-        for (index, line) in script.lines().enumerate() {
-            commands[ends.partition_point(|end| *end <= index)] += &format!("{line}\n");
-        }
-        let commands = commands.iter().filter(|command| !command.trim().is_empty());
-        Ok(commands.map(|command| command.trim_matches('\n').to_owned()).collect())
-    }
-
     pub async fn run(&self, command: &str, deadline: Duration) -> Result<Ended> {
         let seconds = deadline.as_secs().to_string();
         let variables = [("COMMAND", command), ("SECONDS_ALLOWED", &seconds)];

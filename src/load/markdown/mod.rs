@@ -4,7 +4,7 @@ mod blocks;
 mod outline;
 pub mod sidecar;
 
-use std::path::Path;
+use std::{path::Path, rc::Rc};
 
 use anyhow::{Result, bail};
 use sha2::{Digest, Sha256};
@@ -13,7 +13,10 @@ use self::outline::{Outline, Passage};
 use crate::{
     base::input::Source,
     load::folder::Folder,
-    model::exercise::{Action, Exercise, Expect, Question, Script, Step, Verb},
+    model::{
+        bash,
+        exercise::{Action, Command, Exercise, Expect, Fence, OnFailure, Place, Question, Step, Table, Verb},
+    },
 };
 
 pub fn is_markdown(file: &str) -> bool {
@@ -36,9 +39,7 @@ pub(super) fn load(folder: &Folder, file_name: &str) -> Result<Exercise> {
         sidecar::apply(&mut exercise, &step_digests, folder, &beside)?;
         digest.update(format!("\0{}", beside.text));
     }
-    if let Some(script) = &mut exercise.script {
-        script.digest = hex::encode(digest.finalize());
-    }
+    exercise.digest = hex::encode(digest.finalize());
     Ok(exercise)
 }
 
@@ -62,14 +63,12 @@ fn parse(source: &Source, name: &str) -> Result<(Exercise, Vec<String>)> {
         expect: Expect {
             about: outline.expect.lead.clone(),
             actions: actions(outline.expect),
+            table: Table::Everything,
             ..Expect::default()
         },
         read_on: read_on.map(|text| Question { text, explanation: None }),
-        script: Some(Script {
-            digest: String::new(),
-            teardown: actions(outline.teardown),
-            stray_fences: outline.stray_fences,
-        }),
+        teardown: actions(outline.teardown),
+        stray_fences: outline.stray_fences,
         ..Exercise::default()
     };
     Ok((exercise, digests))
@@ -81,15 +80,29 @@ fn step(passage: Passage, number: usize) -> Step {
 }
 
 fn actions(passage: Passage) -> Vec<Action> {
-    let action = |fence| Action {
-        verb: Verb::Commands(fence),
-        name: None,
-        may_fail: true,
+    passage.fences.into_iter().flat_map(commands).collect()
+}
+
+fn commands(fence: Fence) -> impl Iterator<Item = Action> {
+    let pieces = bash::split(&fence.script);
+    let (count, fence) = (pieces.len(), Rc::new(fence));
+    pieces.into_iter().zip(1..).map(move |(piece, number)| Action {
+        place: Place {
+            file: fence.file.clone(),
+            lines: fence.line + piece.lines.start..fence.line + piece.lines.end,
+        },
+        verb: Verb::Command(Command {
+            text: piece.text,
+            fence: fence.clone(),
+            ends_fence: number == count,
+            ..Command::default()
+        }),
+        on_failure: OnFailure::GoesOn,
+        names: Vec::new(),
         needs: None,
         show: Vec::new(),
         makes: Vec::new(),
-    };
-    passage.fences.into_iter().map(action).collect()
+    })
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ use crate::{
         folder::Folder,
         yaml::{Loader, format},
     },
-    model::exercise::{Action, Exercise, Fence, Mark, Step, Verb},
+    model::exercise::{Action, Command, Exercise, Step, Verb},
 };
 
 const VERSION: u32 = 1;
@@ -93,17 +93,19 @@ pub(super) fn apply(
     let mut loader = Loader::new(folder, source, &file.variables);
     exercise.requires = loader.preconditions(file.requires)?;
     for (placeholder, filling) in &file.placeholders {
-        if placeholder.is_empty() || !exercise.fences().any(|fence| fence.script.contains(placeholder)) {
+        if placeholder.is_empty()
+            || !exercise.commands().any(|command| command.fence.script.contains(placeholder))
+        {
             let failure = source.error(filling.line, format!("no command has `{placeholder}`"));
             bail!(failure.hint("copy the placeholder from the Markdown, with its angle brackets"));
         }
     }
     let fill = |actions: &mut [Action], loader: &Loader| {
-        for fence in fences(actions) {
+        for command in commands(actions) {
             for (placeholder, filling) in
-                file.placeholders.iter().filter(|(it, _)| fence.script.contains(*it))
+                file.placeholders.iter().filter(|(it, _)| command.fence.script.contains(*it))
             {
-                fence.fillings.push((placeholder.clone(), loader.template(filling)?));
+                command.fillings.push((placeholder.clone(), loader.template(filling)?));
             }
         }
         anyhow::Ok(())
@@ -125,7 +127,7 @@ pub(super) fn apply(
     }
     let expect = &mut exercise.expect;
     fill(&mut expect.actions, &loader)?;
-    exercise.script.iter_mut().try_for_each(|script| fill(&mut script.teardown, &loader))?;
+    fill(&mut exercise.teardown, &loader)?;
     if let Some(additions) = file.expect {
         mark(&mut expect.actions, additions.commands, source)?;
         expect.predictions = loader.predictions(additions.predictions, &expect.actions)?;
@@ -135,10 +137,10 @@ pub(super) fn apply(
     Ok(())
 }
 
-fn fences(actions: &mut [Action]) -> impl Iterator<Item = &mut Fence> {
+fn commands(actions: &mut [Action]) -> impl Iterator<Item = &mut Command> {
     actions
         .iter_mut()
-        .filter_map(|action| if let Verb::Commands(fence) = &mut action.verb { Some(fence) } else { None })
+        .filter_map(|action| if let Verb::Command(command) = &mut action.verb { Some(command) } else { None })
 }
 
 fn check_digest(additions: &StepAdditions, current: &str, source: &Source) -> Result<()> {
@@ -179,20 +181,18 @@ fn add_to_step(
     Ok(())
 }
 
-fn mark(actions: &mut [Action], commands: Vec<CommandAdditions>, source: &Source) -> Result<()> {
-    for CommandAdditions { has, name, timeout } in commands {
-        let count: usize = fences(actions).map(|fence| fence.script.matches(&has.value).count()).sum();
-        let fence = fences(actions).find(|fence| fence.script.contains(&has.value));
-        let Some(fence) = fence.filter(|_| count == 1) else {
+fn mark(actions: &mut [Action], additions: Vec<CommandAdditions>, source: &Source) -> Result<()> {
+    for CommandAdditions { has, name, timeout } in additions {
+        let count_in = |action: &Action| action.command().map_or(0, |it| it.text.matches(&has.value).count());
+        let count: usize = actions.iter().map(count_in).sum();
+        let found = actions.iter_mut().find(|action| count == 1 && count_in(action) == 1);
+        let Some(Action { verb: Verb::Command(command), names, .. }) = found else {
             let failure =
                 source.error(has.line, format!("`{}` stands in these commands {count} times", has.value));
             bail!(failure.hint("copy words that only one command has"));
         };
-        fence.marks.push(Mark {
-            words: has.value,
-            name: name.map(|name| name.to_string()),
-            patience: timeout.map(|seconds| Duration::from_secs(seconds.into())),
-        });
+        names.extend(name.map(|name| name.to_string()));
+        command.deadline = command.deadline.or(timeout.map(|seconds| Duration::from_secs(seconds.into())));
     }
     Ok(())
 }

@@ -5,11 +5,19 @@ fn parsed(text: &str) -> (Exercise, Vec<String>) {
 }
 
 fn scripts(actions: &[Action]) -> Vec<&str> {
-    actions.iter().filter_map(Action::fence).map(|fence| fence.script.trim_end()).collect()
+    crate::model::exercise::blocks(actions)
+        .filter_map(Action::command)
+        .map(|it| it.fence.script.trim_end())
+        .collect()
 }
 
 fn all_scripts(text: &str) -> Vec<String> {
-    parsed(text).0.fences().map(|fence| fence.script.trim_end().to_owned()).collect()
+    parsed(text)
+        .0
+        .commands()
+        .filter(|it| it.ends_fence)
+        .map(|it| it.fence.script.trim_end().to_owned())
+        .collect()
 }
 
 const LAB: &str = "\
@@ -102,10 +110,11 @@ fn sections_and_steps_are_found_by_their_bold_words() {
         ]
     );
     assert_eq!((&*exercise.title, &*exercise.steps[0].about), ("A title", "Note the indent:"));
-    let first = exercise.steps[0].actions[0].fence().unwrap();
+    let first = &exercise.steps[0].actions[0].command().unwrap().fence;
+    assert_eq!(exercise.steps[0].actions[0].place.lines, 21..25);
     assert_eq!((first.line, &*first.afterword), (21, "It is refused.\n\n  shown: only\n\n  quoted"));
     assert_eq!(scripts(&exercise.expect.actions), ["expect"]);
-    assert_eq!(scripts(&exercise.script.unwrap().teardown), ["teardown"]);
+    assert_eq!(scripts(&exercise.teardown), ["teardown"]);
     assert_eq!(exercise.read_on.unwrap().text, "why?\n\nNot a step.");
 }
 
@@ -120,7 +129,7 @@ fn a_label_of_the_authors_own_keeps_its_fence_out_of_the_last_step() {
     for label in ["**Cleanup:** all of it", "**Cleanup**", "**Teardown (optional):** all of it"] {
         let (exercise, _) = parsed(&format!("## Do\n1. a\n\n{label}\n\n'''\ndelete\n'''\n"));
         assert!(exercise.steps[0].actions.is_empty(), "{label}");
-        assert_eq!(exercise.teardown().len() + exercise.script.as_ref().unwrap().stray_fences.len(), 1);
+        assert_eq!(exercise.teardown.len() + exercise.stray_fences.len(), 1);
     }
 }
 

@@ -7,10 +7,11 @@ use anyhow::{Result, bail};
 use super::{Loader, format};
 use crate::{
     base::{error::suggest, input::Located},
-    model::exercise::{Action, Manifest, Sending, Test, Until, Verb},
+    load::yaml::Source,
+    model::exercise::{Action, Manifest, OnFailure, Operation, Place, Sending, Test, Until, Verb},
 };
 
-const DEFAULT_PATIENCE_SECONDS: u32 = 60;
+const DEFAULT_DEADLINE_SECONDS: u32 = 60;
 
 #[derive(Clone, Copy)]
 enum Key {
@@ -48,13 +49,22 @@ fn line<T>(key: &Option<Located<T>>) -> Option<usize> {
     key.as_ref().map(|key| key.line)
 }
 
+/// A list's item goes on for as long as its lines are indented deeper than its first.
+fn place_of_item(source: &Source, line: usize) -> Place {
+    let indent = |text: &str| text.len() - text.trim_start().len();
+    let mut lines = source.text.lines().skip(line.saturating_sub(1));
+    let first = lines.next().map_or(0, indent);
+    let more = lines.take_while(|text| text.trim().is_empty() || indent(text) > first).count();
+    Place { file: source.name.clone(), lines: line..line + 1 + more }
+}
+
 impl Loader<'_> {
     pub fn actions(&self, specs: Vec<Located<format::Action>>) -> Result<Vec<Action>> {
         let mut actions: Vec<Action> = Vec::new();
         for spec in specs {
-            let name = spec.name.as_ref().map(|name| name.to_string());
+            let names = Vec::from_iter(spec.name.as_ref().map(|name| name.to_string()));
             if let Some(taken) =
-                spec.name.as_ref().filter(|_| actions.iter().any(|action| action.name == name))
+                spec.name.as_ref().filter(|_| actions.iter().any(|action| action.names == names))
             {
                 let failure =
                     self.source.error(taken.line, format!("two actions are called `{}`", taken.value));
@@ -63,8 +73,9 @@ impl Loader<'_> {
             let makes = spec.makes.iter().map(|object| self.one_object(object, spec.namespace.as_ref()));
             actions.push(Action {
                 verb: self.verb(&spec)?,
-                name,
-                may_fail: spec.may_fail,
+                names,
+                place: place_of_item(self.source, spec.line),
+                on_failure: if spec.may_fail { OnFailure::IsAnswer } else { OnFailure::EndsStep },
                 needs: spec.needs,
                 makes: makes.collect::<Result<_>>()?,
                 show: spec.value.show,
@@ -76,33 +87,33 @@ impl Loader<'_> {
     fn verb(&self, spec: &Located<format::Action>) -> Result<Verb> {
         let (key, target) = self.verb_key(spec)?;
         let namespace = spec.namespace.as_ref();
-        let patience =
-            Duration::from_secs(spec.timeout.as_deref().copied().unwrap_or(DEFAULT_PATIENCE_SECONDS).into());
+        let deadline =
+            Duration::from_secs(spec.timeout.as_deref().copied().unwrap_or(DEFAULT_DEADLINE_SECONDS).into());
         let lacks = |what: &str| {
             self.source
                 .error(spec.line, format!("`{}` needs {what}", key.grammar().0))
                 .hint("add it to this action")
         };
-        Ok(match key {
+        Ok(Verb::Api(match key {
             Key::Apply | Key::Create if namespace.is_some() && spec.makes.is_empty() => {
                 let failure =
                     self.source.error(spec.line, "a manifest is sent as written, whatever `namespace` says");
                 bail!(failure.hint("put the namespace in the manifest's metadata"))
             }
-            Key::Apply => Verb::Send { how: Sending::Apply, manifest: self.manifest(target)? },
-            Key::Create => Verb::Send { how: Sending::Create, manifest: self.manifest(target)? },
-            Key::DryRun => Verb::DryRun {
+            Key::Apply => Operation::Send { how: Sending::Apply, manifest: self.manifest(target)? },
+            Key::Create => Operation::Send { how: Sending::Create, manifest: self.manifest(target)? },
+            Key::DryRun => Operation::DryRun {
                 manifest: self.manifest(target)?,
                 until: spec.until.as_ref().map_or_else(|| Ok(Test::default()), |until| self.until(until))?,
-                patience,
+                deadline,
             },
-            Key::Patch => Verb::Patch {
+            Key::Patch => Operation::Patch {
                 object: self.one_object(target, namespace)?,
                 patch: self.json(spec.with.as_ref().ok_or_else(|| lacks("`with`"))?)?,
             },
-            Key::Delete => Verb::Delete { object: self.one_object(target, namespace)?, patience },
-            Key::Get => Verb::Get { object: self.objects(target, namespace)? },
-            Key::Discover => Verb::Discover { group: target.value.clone() },
+            Key::Delete => Operation::Delete { object: self.one_object(target, namespace)?, deadline },
+            Key::Get => Operation::Get { object: self.objects(target, namespace)? },
+            Key::Discover => Operation::Discover { group: target.value.clone() },
             Key::Wait => {
                 let until = match (&spec.until, &spec.event, spec.gone.as_deref()) {
                     (Some(until), None, None) => Until::Passes(self.until(until)?),
@@ -110,15 +121,17 @@ impl Loader<'_> {
                     (None, None, Some(true)) => Until::Gone,
                     _ => bail!(lacks("one of `until`, `event` and `gone: true`")),
                 };
-                Verb::Wait { object: self.one_object(target, namespace)?, until, patience }
+                Operation::Wait { object: self.one_object(target, namespace)?, until, deadline }
             }
-            Key::Fetch => Verb::Fetch { url: self.template(target)? },
-            Key::Shell => Verb::Shell {
-                on: spec.on.as_ref().ok_or_else(|| lacks("`on: worker` or `on: control-plane`"))?.value,
-                script: self.template(target)?,
-                patience,
-            },
-        })
+            Key::Fetch => Operation::Fetch { url: self.template(target)? },
+            Key::Shell => {
+                return Ok(Verb::Script {
+                    on: spec.on.as_ref().ok_or_else(|| lacks("`on: worker` or `on: control-plane`"))?.value,
+                    script: self.template(target)?,
+                    deadline,
+                });
+            }
+        }))
     }
 
     fn verb_key<'s>(&self, spec: &'s Located<format::Action>) -> Result<(Key, &'s Located<String>)> {

@@ -15,7 +15,7 @@ use crate::{
     },
     load::folder::Folder,
     model::exercise::{
-        Exercise, Expect, NodeVariable, ObjectName, Preconditions, Question, Step, Template, Values,
+        Exercise, Expect, NodeVariable, ObjectName, Preconditions, Question, Step, Table, Template, Values,
     },
 };
 
@@ -45,7 +45,9 @@ pub(super) fn load(folder: &Folder, file_name: &str) -> Result<Exercise> {
     if let Some(expect) = file.expect {
         exercise.expect = Expect {
             about: expect.about,
-            claims: expect.claims.as_ref().map(|names| names.iter().map(|name| name.value.clone()).collect()),
+            table: expect.claims.as_ref().map_or(Table::Made, |names| {
+                Table::Listed(names.iter().map(|name| name.value.clone()).collect())
+            }),
             predictions: loader.predictions(expect.predictions, &[])?,
             node_variables: loader.node_variables_used(),
             actions: Vec::new(),

@@ -6,7 +6,7 @@ use regex::Regex;
 use super::{Loader, format};
 use crate::{
     base::{error::suggest, input::Located},
-    model::exercise::{Action, Check, Matcher, Part, Prediction, Subject, Test, Verb},
+    model::exercise::{Action, Check, Matcher, Operation, Part, Prediction, Subject, Test, Verb},
 };
 
 impl Loader<'_> {
@@ -70,9 +70,9 @@ impl Loader<'_> {
             }
             (None, None, Some(claim), false) => {
                 self.claims_named.push(claim.clone());
-                Subject::Claim(claim.value.clone())
+                Subject::Row(claim.value.clone())
             }
-            (None, None, None, true) => Subject::Claims,
+            (None, None, None, true) => Subject::Rows,
             _ => {
                 let failure = self.source.error(check.line, "a check has exactly one subject");
                 bail!(failure.hint("give it one of `answer`, `object`, `claim` and `claims: true`"))
@@ -81,14 +81,16 @@ impl Loader<'_> {
     }
 
     fn answer(&self, name: &Located<String>, part: Option<Part>, actions: &[Action]) -> Result<Subject> {
-        let Some(action) = actions.iter().find(|action| action.names().any(|own| *own == name.value)) else {
+        let Some(action) = actions.iter().find(|action| action.names.contains(name)) else {
             let failure =
                 self.source.error(name.line, format!("no action of this step is called `{}`", name.value));
-            bail!(failure.hint(suggest(name, actions.iter().flat_map(Action::names))));
+            bail!(failure.hint(suggest(name, actions.iter().flat_map(|action| &action.names))));
         };
         let parts: &[Part] = match action.verb {
-            Verb::Shell { .. } | Verb::Commands(_) => &[Part::Stdout, Part::Stderr, Part::ExitCode],
-            Verb::Wait { .. } | Verb::Discover { .. } | Verb::Fetch { .. } => &[Part::Body],
+            Verb::Script { .. } | Verb::Command(_) => &[Part::Stdout, Part::Stderr, Part::ExitCode],
+            Verb::Api(Operation::Wait { .. } | Operation::Discover { .. } | Operation::Fetch { .. }) => {
+                &[Part::Body]
+            }
             _ => &[Part::Body, Part::Outcome, Part::Status, Part::Warnings],
         };
         let part = part.unwrap_or(parts[0]);
@@ -150,8 +152,8 @@ fn default_label(subject: &Subject, check: &format::Check) -> String {
         Subject::Answer { part: Part::Body, .. } if path.is_some() => None,
         Subject::Answer { part, .. } => Some(part.name().to_owned()),
         Subject::Object(object) => Some(object.to_string()),
-        Subject::Claim(name) => Some(name.clone()),
-        Subject::Claims => Some("claims".to_owned()),
+        Subject::Row(name) => Some(name.clone()),
+        Subject::Rows => Some("claims".to_owned()),
     };
     of.into_iter().chain(path).collect::<Vec<_>>().join(" ")
 }

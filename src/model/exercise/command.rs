@@ -1,86 +1,85 @@
-//! The command that a learner would type to do what an action does.
+//! A shell command of a Markdown exercise, and the fence that it stands in.
 
-use super::{Action, Matcher, Sending, Template, Test, Until, Values, Verb};
-use crate::{base::text::shell_word, model::topology::Role};
+use std::{rc::Rc, time::Duration};
 
-impl Action {
-    /// The command with its manifest in a here-document, since a shipped exercise has no files on disk.
-    pub fn command_to_paste(&self, values: &Values) -> String {
-        let command = self.command(values);
-        let (Verb::Send { manifest, .. } | Verb::DryRun { manifest, .. }) = &self.verb else {
-            let is_endless = self.fence().is_none() && command.contains(" --watch ");
-            return if is_endless { format!("# Ctrl-C ends this:\n{command}") } else { command };
-        };
-        let text = match manifest.documents(values) {
-            Ok(documents) => {
-                documents.iter().map(|document| document.text.trim_end()).collect::<Vec<_>>().join("\n---\n")
-            }
-            Err(_) => manifest.source.text.trim_end().to_owned(),
-        };
-        let mut end = "EOF".to_owned();
-        while text.lines().any(|line| line == end) {
-            end.push('_');
-        }
-        format!("{}- <<'{end}'\n{text}\n{end}", command.trim_end_matches(&shell_word(&manifest.file)))
+use super::{Template, Values, template::is_plain};
+use crate::{base::error::Failure, model::bash};
+
+/// A fenced block of commands, as it was written.
+#[derive(Debug, Default)]
+pub struct Fence {
+    pub script: String,
+    pub file: String,
+    /// The script's first line.
+    pub line: usize,
+    /// The prose that follows it. It often gives the answer away, so it shows after the commands.
+    pub afterword: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Command {
+    /// With the comments before it.
+    pub text: String,
+    pub fence: Rc<Fence>,
+    pub ends_fence: bool,
+    /// What to put for each placeholder of its fence.
+    pub fillings: Vec<(String, Template)>,
+    /// The author's own.
+    pub deadline: Option<Duration>,
+}
+
+impl Command {
+    /// The command with the placeholders filled that can be.
+    pub fn shown(&self, values: &Values) -> String {
+        self.fill(&self.text, values)
     }
 
-    pub fn command(&self, values: &Values) -> String {
-        match &self.verb {
-            Verb::Commands(fence) => fence.shown(values).trim_end().to_owned(),
-            Verb::Send { how: Sending::Apply, manifest } => {
-                format!("kubectl apply --server-side -f {}", shell_word(&manifest.file))
-            }
-            Verb::Send { how: Sending::Create, manifest } => {
-                format!("kubectl create -f {}", shell_word(&manifest.file))
-            }
-            Verb::DryRun { manifest, .. } => {
-                format!("kubectl create --dry-run=server -f {}", shell_word(&manifest.file))
-            }
-            Verb::Patch { object, patch } => {
-                let mut patch = Template::fill_json(patch, values);
-                if object.resource.starts_with("secret") {
-                    crate::base::secrets::blank_secret(&mut patch);
-                }
-                format!(
-                    "kubectl patch {} --type=merge -p \\\n{}",
-                    object.fill(values).arguments(),
-                    shell_word(&patch.to_string())
-                )
-            }
-            Verb::Delete { object, .. } => format!("kubectl delete {}", object.fill(values).arguments()),
-            Verb::Get { object } if self.show.is_empty() => {
-                format!("kubectl get {}", object.fill(values).arguments())
-            }
-            Verb::Get { object } => {
-                let managers = self.show.iter().any(|path| path.to_string().contains("managedFields"));
-                let flag = if managers { " --show-managed-fields" } else { "" };
-                format!("kubectl get {} -o yaml{flag}", object.fill(values).arguments())
-            }
-            Verb::Discover { group } => format!("kubectl api-resources --api-group={}", shell_word(group)),
-            Verb::Wait { object, until, .. } => {
-                let object = object.fill(values).arguments();
-                match until {
-                    Until::Passes(test) => wait_command(&object, test, values),
-                    Until::Event { .. } => format!("kubectl events --watch --for {object}"),
-                    Until::Gone => format!("kubectl wait {object} --for=delete"),
-                }
-            }
-            Verb::Fetch { url } => format!("curl -sL {}", shell_word(&url.fill(values))),
-            Verb::Shell { on, script, .. } => {
-                let node = if *on == Role::Worker { "worker" } else { "control plane" };
-                format!("# on the {node}:\n{}", script.fill_script(values).trim_end())
-            }
+    /// The same for its whole fence.
+    pub fn fence_shown(&self, values: &Values) -> String {
+        self.fill(&self.fence.script, values)
+    }
+
+    /// Refuses a value that bash could interpret: no quoting is right both inside and outside quotes.
+    pub fn check_values(&self, values: &Values) -> Result<(), Failure> {
+        let used = self.fillings.iter().flat_map(|(_, filling)| filling.variables());
+        let mut used = used.filter_map(|(_, name)| values.get_key_value(name));
+        if let Some((name, value)) = used.find(|(_, value)| !is_plain(&value.replace([':', '@', '='], "-"))) {
+            let failure =
+                Failure::usage(format!("`{value}`, the value of {name}, cannot fill a placeholder"));
+            return Err(failure.hint("such a value is one word of letters, digits and _ - . / : @ ="));
         }
+        Ok(())
+    }
+
+    /// Each placeholder that has no filling, with its line counted from the command's first.
+    pub fn unfilled(&self) -> impl Iterator<Item = (usize, &str)> {
+        bash::placeholders(&self.text, &self.fence.script)
+            .filter(|(_, text)| !self.fillings.iter().any(|(placeholder, _)| placeholder.contains(text)))
+    }
+
+    fn fill(&self, text: &str, values: &Values) -> String {
+        let fill = |text: String, (placeholder, filling): &(String, Template)| {
+            text.replace(placeholder, &filling.fill(values))
+        };
+        self.fillings.iter().fold(text.to_owned(), fill)
     }
 }
 
-fn wait_command(object: &str, test: &Test, values: &Values) -> String {
-    let path = shell_word(&format!("{{{}}}", test.path.as_ref().map_or(".".to_owned(), ToString::to_string)));
-    match test.matcher {
-        Some(Matcher::Equals(_)) => {
-            format!("kubectl wait {object} --for=jsonpath={path}={}", shell_word(&test.wanted(values)))
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_that_bash_could_interpret_fills_nothing() {
+        let fillings = vec![("<x>".to_owned(), Template("${{ v }}".to_owned()))];
+        let command = Command { fillings, text: "echo '<x>'".to_owned(), ..Command::default() };
+        let filled = |value: &str| {
+            let values = Values::from([("v".to_owned(), value.to_owned())]);
+            command.check_values(&values).ok().map(|()| command.shown(&values))
+        };
+        assert_eq!(filled("http://127.0.0.1:80/a").as_deref(), Some("echo 'http://127.0.0.1:80/a'"));
+        for awkward in ["a b", "$(id)", "a'b", "-rf", "a\nb", ""] {
+            assert_eq!(filled(awkward), None, "{awkward}");
         }
-        Some(Matcher::Present(true)) => format!("kubectl wait {object} --for=jsonpath={path}"),
-        _ => format!("kubectl get {object} --watch -o jsonpath={path}"),
     }
 }

@@ -1,28 +1,35 @@
 //! Exercises: what they are once loaded, whatever they were written in.
 
+mod action;
 mod check;
 mod command;
-pub mod fence;
 
 mod json_path;
 mod manifest;
 
 mod model;
 mod object_name;
+mod planned_claims;
+mod prediction;
 mod template;
+mod typed;
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
 pub use self::{
-    check::{Matcher, Test},
-    fence::{Fence, Mark},
+    action::*,
+    check::{Matcher, Test, as_text, distinct},
+    command::{Command, Fence},
     json_path::JsonPath,
     manifest::{Document, Manifest},
     model::*,
     object_name::ObjectName,
+    planned_claims::PlannedClaim,
+    prediction::*,
     template::{NodeVariable, Template, Values},
+    typed::blocks,
 };
 use crate::base::error::{Failure, suggest};
 
@@ -41,52 +48,17 @@ impl Exercise {
         Ok(self.variables.clone().into_iter().chain(set.clone()).collect())
     }
 
-    /// The claims of the Expect table. None means all in the cluster, for an exercise that names none.
-    pub fn table_claims(&self, values: &Values) -> Result<Option<Vec<PlannedClaim>>> {
-        if self.script.is_some() {
-            return Ok(None);
-        }
-        // A node that is yet to be looked up needs some name for its manifest to parse.
-        let mut claims = self.claims_made(&NodeVariable::samples().chain(values.clone()).collect())?;
-        if let Some(listed) = &self.expect.claims {
-            claims.retain(|claim| listed.contains(&claim.name));
-        }
-        Ok(Some(claims).filter(|claims| !claims.is_empty() || self.expect.claims.is_some()))
+    /// Every action that could run.
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        self.steps.iter().flat_map(|step| &step.actions).chain(&self.expect.actions).chain(&self.teardown)
     }
 
-    pub fn claims_made(&self, values: &Values) -> Result<Vec<PlannedClaim>> {
-        let mut claims: Vec<PlannedClaim> = Vec::new();
-        for step in &self.steps {
-            for action in &step.actions {
-                let mut named = Vec::new();
-                if let Verb::Send { manifest, .. } = &action.verb {
-                    let documents = manifest.documents(values)?.into_iter();
-                    let sent = documents.filter(|document| document.kind == "PersistentVolumeClaim");
-                    named.extend(sent.map(|claim| (claim.namespace, claim.name)));
-                }
-                let made =
-                    action.makes.iter().filter(|object| object.is_claim()).map(|claim| claim.fill(values));
-                named.extend(made.filter_map(|claim| Some((claim.namespace, claim.name?))));
-                for (namespace, name) in named {
-                    let namespace = namespace.unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());
-                    if !claims.iter().any(|claim| claim.is(&namespace, &name)) {
-                        claims.push(PlannedClaim { namespace, name, step: step.number });
-                    }
-                }
-            }
-        }
-        Ok(claims)
+    pub fn commands(&self) -> impl Iterator<Item = &Command> {
+        self.actions().filter_map(Action::command)
     }
 
-    /// The commands that a Markdown exercise gives for cleaning up.
-    pub fn teardown(&self) -> &[Action] {
-        self.script.as_ref().map_or(&[], |script| &script.teardown)
-    }
-
-    /// Every block of commands that could run.
-    pub fn fences(&self) -> impl Iterator<Item = &Fence> {
-        let actions = self.steps.iter().flat_map(|step| &step.actions);
-        actions.chain(&self.expect.actions).chain(self.teardown()).filter_map(Action::fence)
+    pub fn has_commands(&self) -> bool {
+        self.commands().next().is_some()
     }
 
     pub fn step(&self, number: usize) -> Result<&Step, Failure> {

@@ -4,10 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{
-    claims::Overview,
-    model::{Address, Exchange},
-};
+use crate::model::{Address, Exchange};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
@@ -45,7 +42,7 @@ pub struct RunHeading {
     pub steps: usize,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct StepHeading {
     pub number: usize,
     pub title: String,
@@ -79,6 +76,13 @@ pub struct StepEnd {
     pub ending: Ending,
     pub predictions: Vec<Judgement>,
     pub question: Option<String>,
+}
+
+impl StepEnd {
+    /// With no verdict.
+    pub fn bare(ending: Ending) -> Self {
+        Self { ending, predictions: Vec::new(), question: None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -144,12 +148,19 @@ pub struct Outcome {
     /// Every step has run.
     pub complete: bool,
     #[serde(flatten)]
-    pub storage: Overview,
+    pub tables: Tables,
+    /// The exercise has nothing to do with what the tables show.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tables_hidden: bool,
     /// The Expect commands of a Markdown exercise.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<ActionRecord>,
     pub predictions: Vec<Judgement>,
 }
+
+/// What a topic, such as storage, found in the cluster. Only that topic's own code reads it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tables(pub serde_json::Map<String, Value>);
 
 /// An object that the exercise made, or is about to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -175,6 +186,18 @@ pub enum Proof {
 pub struct RetainedFolder {
     pub path: String,
     pub node: Option<String>,
+}
+
+impl RetainedFolder {
+    /// None for anything but a volume on a node that is kept.
+    pub fn of(volume: &Value) -> Option<Self> {
+        let spec = &volume["spec"];
+        let policy = spec["persistentVolumeReclaimPolicy"].as_str().unwrap_or("Retain");
+        let path = spec["local"]["path"].as_str().or(spec["hostPath"]["path"].as_str())?;
+        let node = spec.pointer("/nodeAffinity/required/nodeSelectorTerms/0/matchExpressions/0/values/0");
+        (volume["kind"] == "PersistentVolume" && policy == "Retain")
+            .then(|| Self { path: path.to_owned(), node: node.and_then(Value::as_str).map(str::to_owned) })
+    }
 }
 
 /// The most that is kept of each of a command's two streams.

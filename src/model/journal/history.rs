@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
-    ActionRecord, Ending, Entry, Judgement, Note, Outcome, Owned, Record, RunHeading, StepEnd, StepHeading,
+    ActionRecord, Ending, Entry, Judgement, Note, Outcome, Possessions, Record, RunHeading, StepEnd,
+    StepHeading,
 };
 
 #[derive(Default)]
@@ -16,8 +17,8 @@ pub struct History {
     pub steps: BTreeMap<usize, StepRun>,
     /// The last result of `expect`, unless a step has run since.
     pub expect: Option<Outcome>,
-    /// Oldest first. Objects outlast a run, until they are removed.
-    pub owned: Vec<Owned>,
+    /// Objects outlast a run, until they are removed.
+    pub owned: Possessions,
     pub guesses: Vec<Note>,
     pub notes: Vec<Note>,
     pub last_step_ended: Option<Timestamp>,
@@ -49,7 +50,7 @@ impl History {
             }
             Entry::StepStarted(heading) => {
                 let ending = Ending::Failed("it was interrupted".to_owned());
-                let end = StepEnd { ending, predictions: Vec::new(), question: None };
+                let end = StepEnd::bare(ending);
                 let attempt = StepRun { heading, actions: Vec::new(), end };
                 self.keep(attempt.clone());
                 self.under_way = Some(attempt);
@@ -69,13 +70,8 @@ impl History {
             Entry::Expect(outcome) => self.expect = Some(outcome),
             Entry::Guess(guess) => self.guesses.push(guess),
             Entry::Note(note) => self.notes.push(note),
-            Entry::Owns(owned) => {
-                match self.owned.iter_mut().find(|known| known.address.path() == owned.address.path()) {
-                    Some(known) => *known = owned,
-                    None => self.owned.push(owned),
-                }
-            }
-            Entry::Disowns(address) => self.owned.retain(|owned| owned.address.path() != address.path()),
+            Entry::Owns(owned) => self.owned.add(owned),
+            Entry::Disowns(address) => self.owned.remove(&address),
         }
     }
 
@@ -133,11 +129,11 @@ mod tests {
     use super::*;
 
     fn started(number: usize) -> Entry {
-        Entry::StepStarted(StepHeading { number, title: String::new(), about: String::new() })
+        Entry::StepStarted(StepHeading { number, ..StepHeading::default() })
     }
 
     fn ended(ending: Ending) -> Entry {
-        Entry::StepEnded(StepEnd { ending, predictions: Vec::new(), question: None })
+        Entry::StepEnded(StepEnd::bare(ending))
     }
 
     fn done_after(entries: Vec<Entry>) -> Vec<usize> {

@@ -3,8 +3,10 @@
 mod entry;
 mod history;
 mod masking;
+mod possessions;
 
 pub use self::{
     entry::*,
     history::{History, StepRun, entries_of_step},
+    possessions::Possessions,
 };

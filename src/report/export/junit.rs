@@ -8,12 +8,19 @@ use quick_xml::{
     events::{BytesDecl, BytesText, Event},
 };
 
-use super::Report;
+use super::{Format, Report};
 use crate::{
     claims::tables,
     model::journal::{Ending, Verdict},
     report::steps,
     ui::{Page, terminal},
+};
+
+pub const FORMAT: Format = Format {
+    name: "junit",
+    extension: "xml",
+    run: |report| suites(&[report]),
+    matrix: |matrix| suites(&matrix.runs.iter().map(|run| &run.report).collect::<Vec<_>>()),
 };
 
 struct Case {
@@ -50,7 +57,7 @@ fn cases(report: &Report) -> Vec<Case> {
     ended_early.chain(steps).chain(predictions).collect()
 }
 
-pub fn suites(reports: &[&Report]) -> Result<String> {
+fn suites(reports: &[&Report]) -> Result<String> {
     let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     xml.create_element("testsuites")
@@ -86,7 +93,7 @@ fn suite(xml: &mut Writer<Vec<u8>>, report: &Report) -> io::Result<()> {
                 })?;
             }
             let mut tables = Page::plain();
-            if report.has_table {
+            if report.shows_tables {
                 tables::overview(&mut tables, &report.storage);
             }
             output(xml, tables.as_str())

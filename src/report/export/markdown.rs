@@ -1,6 +1,6 @@
 //! Markdown for a lab journal or a bug report: the findings first, then the evidence.
 
-use super::Report;
+use super::{Format, Report};
 use crate::{
     claims::tables,
     model::journal::{Ending, Judgement, Note, StepRun, Verdict},
@@ -8,33 +8,40 @@ use crate::{
     ui::terminal::clean,
 };
 
-pub fn run(report: &Report) -> String {
-    let mut document = Document::default();
-    document.run(report, 1);
-    document.blocks.join("\n\n") + "\n"
+pub const FORMAT: Format = Format {
+    name: "markdown",
+    extension: "md",
+    run: |report| Ok(run(report)),
+    matrix: |runs| Ok(matrix(runs)),
+};
+
+fn run(report: &Report) -> String {
+    let mut writer = Writer::default();
+    writer.run(report, 1);
+    writer.blocks.join("\n\n") + "\n"
 }
 
-pub fn matrix(matrix: &Matrix) -> String {
-    let mut document = Document::default();
-    document.heading(1, &format!("{} across releases", matrix.exercise()));
-    document.table(&matrix.header(), matrix.rows());
-    document.paragraph(Matrix::LEGEND);
-    document.heading(2, "Where behaviour changes");
+fn matrix(matrix: &Matrix) -> String {
+    let mut writer = Writer::default();
+    writer.heading(1, &format!("{} across releases", matrix.exercise()));
+    writer.table(&matrix.header(), matrix.rows());
+    writer.paragraph(Matrix::LEGEND);
+    writer.heading(2, "Where behaviour changes");
     let changes = matrix.changes().into_iter();
-    document.table(
+    writer.table(
         &["Release", "Prediction", "Before", "After"],
         changes.map(|it| vec![it.to, it.id, it.before, it.after]),
     );
-    matrix.runs.iter().for_each(|run| document.run(&run.report, 2));
-    document.blocks.join("\n\n") + "\n"
+    matrix.runs.iter().for_each(|run| writer.run(&run.report, 2));
+    writer.blocks.join("\n\n") + "\n"
 }
 
 #[derive(Default)]
-struct Document {
+struct Writer {
     blocks: Vec<String>,
 }
 
-impl Document {
+impl Writer {
     fn run(&mut self, report: &Report, level: usize) {
         self.heading(level, &report.name());
         let done = report.steps.iter().filter(|step| step.is_done()).map(|step| step.heading.number);
@@ -56,11 +63,13 @@ impl Document {
         self.heading(level + 1, "Expect");
         if report.has_table {
             self.code(&steps::transcript(&report.commands));
-            for table in tables::tables(&report.storage) {
-                self.heading(level + 2, table.title);
-                self.table(&table.header, table.rows);
+            if report.shows_tables {
+                for table in tables::tables(&report.storage) {
+                    self.heading(level + 2, table.title);
+                    self.table(&table.header, table.rows);
+                }
+                self.list(tables::notes(&report.storage));
             }
-            self.list(tables::notes(&report.storage));
             self.verdicts(report.predictions.iter().filter(|judgement| judgement.step.is_none()));
         } else {
             self.paragraph("The table was not measured after the last step.");

@@ -1,7 +1,10 @@
 //! A run, exported.
 
+mod json;
 mod junit;
 mod markdown;
+
+use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -9,14 +12,30 @@ use serde::Serialize;
 use crate::{
     claims::Overview,
     model::journal::{ActionRecord, History, Judgement, Note, RunHeading, StepRun},
-    ui::terminal,
+    report::matrix::Matrix,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    Markdown,
-    Junit,
-    Json,
+/// A way to write a report.
+#[derive(Clone, Copy)]
+pub struct Format {
+    pub name: &'static str,
+    /// Of the files that get this format unless another is named.
+    pub extension: &'static str,
+    run: fn(&Report) -> Result<String>,
+    matrix: fn(&Matrix) -> Result<String>,
+}
+
+impl Format {
+    pub const ALL: [Self; 3] = [markdown::FORMAT, junit::FORMAT, json::FORMAT];
+    pub const USUAL: Self = markdown::FORMAT;
+    pub const JSON: Self = json::FORMAT;
+
+    pub fn of_file(file: &Path) -> Self {
+        Self::ALL
+            .into_iter()
+            .find(|format| file.extension() == Some(format.extension.as_ref()))
+            .unwrap_or(Self::USUAL)
+    }
 }
 
 /// Everything that one run measured. It has the keys of `expect -o json`, and more.
@@ -33,6 +52,8 @@ pub struct Report {
     #[serde(flatten)]
     pub storage: Overview,
     pub has_table: bool,
+    #[serde(skip)]
+    pub shows_tables: bool,
     /// The Expect commands of a Markdown exercise.
     pub commands: Vec<ActionRecord>,
     pub predictions: Vec<Judgement>,
@@ -42,18 +63,20 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(history: History, server: Option<String>) -> Self {
+    pub fn new(history: History, server: Option<String>) -> Result<Self> {
         let RunHeading { exercise, title, topology, steps: count } = history.run.clone().unwrap_or_default();
         let complete = count > 0 && history.next_step(count).is_none();
         let steps: Vec<StepRun> = history.steps.into_values().collect();
         let has_table = history.expect.is_some();
+        let shows_tables = history.expect.as_ref().is_some_and(|outcome| !outcome.tables_hidden);
         let of_steps = || steps.iter().flat_map(|step| step.end.predictions.clone()).collect();
         let (storage, commands, predictions) = match history.expect {
-            Some(outcome) => (outcome.storage, outcome.commands, outcome.predictions),
+            Some(outcome) => (Overview::from_tables(&outcome.tables)?, outcome.commands, outcome.predictions),
             None => (Overview::default(), Vec::new(), of_steps()),
         };
         let (guesses, notes) = (history.guesses, history.notes);
-        Self {
+        Ok(Self {
+            shows_tables,
             exercise,
             title,
             topology,
@@ -67,7 +90,7 @@ impl Report {
             steps,
             guesses,
             notes,
-        }
+        })
     }
 
     /// The exercise and what it ran on.
@@ -76,21 +99,13 @@ impl Report {
     }
 
     pub fn render(&self, format: Format) -> Result<String> {
-        match format {
-            Format::Markdown => Ok(markdown::run(self)),
-            Format::Junit => junit::suites(&[self]),
-            Format::Json => terminal::json_text(&terminal::document(self)),
-        }
+        (format.run)(self)
     }
 }
 
-impl super::matrix::Matrix {
+impl Matrix {
     pub fn render(&self, format: Format) -> Result<String> {
-        match format {
-            Format::Markdown => Ok(markdown::matrix(self)),
-            Format::Junit => junit::suites(&self.runs.iter().map(|run| &run.report).collect::<Vec<_>>()),
-            Format::Json => terminal::json_text(&terminal::document(self)),
-        }
+        (format.matrix)(self)
     }
 }
 
@@ -119,7 +134,7 @@ mod tests {
         };
         let lines = vec![Line::Status(text()), Line::Warning(text()), Line::Output(text())];
         let step = StepRun {
-            heading: StepHeading { number: 1, title: text(), about: String::new() },
+            heading: StepHeading { number: 1, title: text(), ..StepHeading::default() },
             actions: vec![ActionRecord { command: text(), lines }],
             end: StepEnd {
                 ending: Ending::Failed(text()),
@@ -139,7 +154,7 @@ mod tests {
     }
 
     fn markdown_structure(text: &str) -> Vec<String> {
-        let markdown = report_of(text).render(Format::Markdown).unwrap();
+        let markdown = report_of(text).render(markdown::FORMAT).unwrap();
         let shape = |event| match event {
             Event::Text(_) => None,
             Event::Start(Tag::CodeBlock(_)) => Some("code".to_owned()),
@@ -152,7 +167,7 @@ mod tests {
 
     fn xml_elements(text: &str) -> Vec<String> {
         use quick_xml::events::Event;
-        let xml = report_of(text).render(Format::Junit).unwrap();
+        let xml = report_of(text).render(junit::FORMAT).unwrap();
         assert!(!xml.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{ffff}'));
         let mut reader = quick_xml::Reader::from_str(&xml);
         let events =
@@ -173,7 +188,7 @@ mod tests {
         fn text_never_becomes_markup(text in HOSTILE) {
             prop_assert_eq!(markdown_structure(&text), markdown_structure("a"));
             prop_assert_eq!(xml_elements(&text), xml_elements("a"));
-            let json: Value = serde_json::from_str(&report_of(&text).render(Format::Json).unwrap())?;
+            let json: Value = serde_json::from_str(&report_of(&text).render(json::FORMAT).unwrap())?;
             prop_assert_eq!(&json["server"], &format!("x{text}x"));
         }
     }

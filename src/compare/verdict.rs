@@ -23,7 +23,7 @@ pub fn judge(
     for (check, reading) in prediction.checks.iter().zip(readings) {
         match reading {
             Ok(subject) => {
-                let comparison = check.test.compare(&subject, values);
+                let comparison = super::compare(&check.test, &subject, values);
                 observed.push((check.label.clone(), comparison.observed));
                 passes.extend(comparison.passed);
             }
@@ -85,7 +85,7 @@ mod tests {
     fn judged(checks: &[(Option<i32>, Result<i32, &str>)]) -> Judgement {
         let check = |(index, (expected, _)): (usize, &(Option<i32>, _))| Check {
             label: format!("c{index}"),
-            subject: Subject::Claims,
+            subject: Subject::Rows,
             test: Test { path: None, matcher: expected.map(|value| Matcher::Equals(json!(value))) },
         };
         let prediction = Prediction {

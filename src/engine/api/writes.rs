@@ -6,34 +6,29 @@ use anyhow::Result;
 use http::Method;
 use serde_json::{Value, json};
 
-use super::{
-    Runner,
-    answer::{Answer, Effect},
-    likeness,
-    ownership::uid,
-    step::Attempt,
-};
+use super::ApiExecutor;
 use crate::{
     api::Request,
+    compare::likeness,
+    engine::{
+        answer::Answer,
+        attempt::{Attempt, Effect},
+        removal,
+    },
     model::{
         Address,
         exercise::{Document, Manifest, ObjectName, Part, Sending, Template},
-        journal::{Entry, Proof},
+        journal::Proof,
     },
 };
 
 const REHEARSED: &str = "sent as a dry run, since later steps build on this one";
 
-impl Runner<'_> {
-    pub(super) async fn send(
-        &mut self,
-        how: Sending,
-        manifest: &Manifest,
-        attempt: &Attempt,
-    ) -> Result<Answer> {
+impl ApiExecutor<'_> {
+    pub(super) async fn send(&self, how: Sending, manifest: &Manifest, attempt: &Attempt) -> Result<Answer> {
         let mut answer = Answer::default();
-        for document in manifest.documents(&self.values)? {
-            let address = self.address_of(&document).await?;
+        for document in manifest.documents(self.values)? {
+            let address = self.discovery.address_of(&document).await?;
             answer = answer.then(match attempt.checks_only() {
                 true => self.recognise(&address, &document).await?,
                 false => self.send_one(how, &document, &address, attempt).await?,
@@ -43,7 +38,7 @@ impl Runner<'_> {
     }
 
     async fn send_one(
-        &mut self,
+        &self,
         how: Sending,
         document: &Document,
         address: &Address,
@@ -51,19 +46,19 @@ impl Runner<'_> {
     ) -> Result<Answer> {
         let request = self.request(how, document, address);
         let subject = address.to_string();
-        let Some(existing) = self.find_own(address).await? else {
-            self.own(address, Proof::Sent, &document.content)?;
+        let Some(existing) = self.ledger.find_own(address).await? else {
+            self.ledger.own(address, Proof::Sent, &document.content)?;
             let exchange = self.cluster.send(request).await?;
             let mut answer = Answer::of_exchange(&exchange, &subject)?;
             if exchange.succeeded() {
-                self.own_by_uid(address, &exchange.json()?)?;
+                self.ledger.own_by_uid(address, &exchange.json()?)?;
                 answer.effect = Effect::Made;
             } else {
-                self.record(Entry::Disowns(address.clone()))?;
+                self.ledger.disown(address)?;
             }
             return Ok(answer);
         };
-        self.own_by_uid(address, &existing)?;
+        self.ledger.own_by_uid(address, &existing)?;
         match how {
             Sending::Create if attempt.is_repeat => {
                 let answer = as_it_stands(address, existing, "the step ran before, so nothing was sent");
@@ -86,7 +81,7 @@ impl Runner<'_> {
                 .query("force", "true"),
         };
         // Strict is what kubectl asks for.
-        request.query("fieldManager", &self.field_manager()).query("fieldValidation", "Strict")
+        request.query("fieldManager", self.ledger.field_manager()).query("fieldValidation", "Strict")
     }
 
     /// Changes an object, or only rehearses that when it would undo later steps.
@@ -99,12 +94,12 @@ impl Runner<'_> {
     }
 
     /// Takes the object that a learner made for the exercise's own.
-    async fn recognise(&mut self, address: &Address, document: &Document) -> Result<Answer> {
+    async fn recognise(&self, address: &Address, document: &Document) -> Result<Answer> {
         let Some(object) = self.cluster.find(&address.path()).await? else {
             let missing = Answer::failed(format!("{address} does not exist"));
             return Ok(Answer { unmeasured: Some(NOT_SENT.to_owned()), ..missing });
         };
-        self.own_by_uid(address, &object)?;
+        self.ledger.own_by_uid(address, &object)?;
         let remark = match likeness::departures(&object, &document.content).join(", ") {
             fields if fields.is_empty() => format!("{address} exists"),
             fields => format!("{address} exists, but DIFFERS from the step's manifest in {fields}"),
@@ -119,8 +114,8 @@ impl Runner<'_> {
         attempt: &Attempt,
     ) -> Result<Answer> {
         let address = self.address(object).await?;
-        let patch = Template::fill_json(patch, &self.values);
-        let existing = self.find_own(&address).await?;
+        let patch = Template::fill_json(patch, self.values);
+        let existing = self.ledger.find_own(&address).await?;
         if attempt.checks_only() {
             return Ok(match existing.filter(|object| likeness::includes(object, &patch)) {
                 Some(object) => {
@@ -130,18 +125,18 @@ impl Runner<'_> {
             });
         }
         let request =
-            Request::merge_patch(address.path(), &patch).query("fieldManager", &self.field_manager());
+            Request::merge_patch(address.path(), &patch).query("fieldManager", self.ledger.field_manager());
         self.change(request, &address.to_string(), attempt).await
     }
 
     pub(super) async fn delete(
         &self,
         object: &ObjectName,
-        patience: Duration,
+        deadline: Duration,
         attempt: &Attempt,
     ) -> Result<Answer> {
         let address = self.address(object).await?;
-        let Some(existing) = self.find_own(&address).await? else {
+        let Some(existing) = self.ledger.find_own(&address).await? else {
             let answer = Answer {
                 effect: Effect::Skipped,
                 unmeasured: Some(NOT_SENT.to_owned()),
@@ -152,31 +147,19 @@ impl Runner<'_> {
         if attempt.checks_only() {
             return Ok(Answer::failed(format!("{address} still exists")));
         }
-        let request = self.deletion(&address, &existing, attempt.only_rehearses());
+        let request = removal::request(&address, &existing, self.has_kubelet, attempt.only_rehearses());
         let mut answer = Answer::of_exchange(&self.cluster.send(request).await?, &address.to_string())?;
         if attempt.only_rehearses() {
             return Ok(answer.remark(REHEARSED));
         }
         if answer.failure.is_none()
-            && let Some(obstacle) = self.await_removal(&address, &existing, patience).await?
+            && let Some(obstacle) =
+                removal::await_removal(self.cluster, &address, &existing, deadline).await?
         {
             answer.failure = Some(obstacle.clone());
             answer = answer.remark(obstacle);
         }
         Ok(answer)
-    }
-
-    /// Deletes exactly this object, and no later one of its name.
-    pub(super) fn deletion(&self, address: &Address, object: &Value, rehearse: bool) -> Request {
-        let mut options = json!({"preconditions": {"uid": uid(object)}, "propagationPolicy": "Background"});
-        if address.resource.plural == "pods" {
-            // With no kubelet to confirm its end, a pod that is given any grace stays for ever.
-            options["gracePeriodSeconds"] = json!(u8::from(self.lab.state.site.abilities().kubelet));
-        }
-        if rehearse {
-            options["dryRun"] = json!(["All"]);
-        }
-        Request::new(Method::DELETE, address.path()).body("application/json", options.to_string())
     }
 }
 

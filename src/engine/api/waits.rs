@@ -5,14 +5,17 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Runner, answer::Answer, ownership::uid, step::Attempt, verdict::in_words};
+use super::ApiExecutor;
 use crate::{
-    api::{Request, Watched},
+    api::Request,
     base::secrets,
+    compare::{compare, verdict::in_words},
+    engine::{answer::Answer, attempt::Attempt},
     model::{
         Address,
         exercise::{Manifest, ObjectName, Part, Sending, Test, Until},
         journal::Line,
+        uid,
     },
     ui::progress,
 };
@@ -20,22 +23,23 @@ use crate::{
 /// No watch reports on admission's caches, so dry runs must poll.
 const DRY_RUN_INTERVAL: Duration = Duration::from_millis(20);
 
-impl Runner<'_> {
+impl ApiExecutor<'_> {
     pub(super) async fn wait(
         &self,
         object: &ObjectName,
         until: &Until,
-        patience: Duration,
+        deadline: Duration,
         attempt: &Attempt,
     ) -> Result<Answer> {
         let address = self.address(object).await?;
-        let patience = attempt.patience(patience);
+        let deadline = attempt.deadline(deadline);
         match until {
-            Until::Passes(test) => self.await_test(&address, test, patience, attempt.started).await,
-            Until::Event { reason } => self.await_event(&address, reason, patience).await,
+            Until::Passes(test) => self.await_test(&address, test, deadline, attempt.started).await,
+            Until::Event { reason } => self.await_event(&address, reason, deadline).await,
             Until::Gone => {
                 let watched = self
-                    .watch(&format!("{address} to go"), Request::list_of(&address), patience, |found| {
+                    .cluster
+                    .wait_for(&format!("{address} to go"), Request::list_of(&address), deadline, |found| {
                         found.is_empty()
                     })
                     .await?;
@@ -43,21 +47,10 @@ impl Runner<'_> {
                 Ok(if watched.met {
                     answer.remark(format!("{address} is gone"))
                 } else {
-                    late(answer, &format!("{address} is still there"), patience)
+                    late(answer, &format!("{address} is still there"), deadline)
                 })
             }
         }
-    }
-
-    pub(super) async fn watch(
-        &self,
-        what: &str,
-        list: Request,
-        patience: Duration,
-        condition: impl FnMut(&[&Value]) -> bool,
-    ) -> Result<Watched> {
-        let what = format!("up to {} s for {what}", patience.as_secs_f32().ceil());
-        progress::waiting_for(&what, self.cluster.watch_until(list, patience, condition)).await
     }
 
     /// Shows each value that the tested path takes, with its time since the step began.
@@ -65,14 +58,14 @@ impl Runner<'_> {
         &self,
         address: &Address,
         test: &Test,
-        patience: Duration,
+        deadline: Duration,
         since: Instant,
     ) -> Result<Answer> {
         let path = test.path.as_ref().map_or_else(|| ".".to_owned(), ToString::to_string);
-        let wanted = format!("{path} of {address} to be {}", test.wanted(&self.values));
+        let wanted = format!("{path} of {address} to be {}", test.wanted(self.values));
         let mut seen: Vec<(Duration, String)> = Vec::new();
         let condition = |found: &[&Value]| {
-            let comparison = found.first().map(|object| test.compare(object, &self.values));
+            let comparison = found.first().map(|object| compare(test, object, self.values));
             let state =
                 comparison.as_ref().map_or("(no such object)".to_owned(), |it| in_words(&it.observed));
             if seen.last().is_none_or(|(_, last)| *last != state) {
@@ -80,16 +73,16 @@ impl Runner<'_> {
             }
             comparison.is_some_and(|comparison| comparison.passed == Some(true))
         };
-        let watched = self.watch(&wanted, Request::list_of(&address), patience, condition).await?;
+        let watched = self.cluster.wait_for(&wanted, Request::list_of(&address), deadline, condition).await?;
         let mut answer = Answer::of_body(readable(address, watched.objects));
         let timed = |(at, state): (Duration, String)| {
             Line::Output(format!("+{:.2} s  {path}: {state}", at.as_secs_f32()))
         };
         answer.lines.extend(seen.into_iter().map(timed));
-        Ok(if watched.met { answer } else { late(answer, &format!("still waiting for {wanted}"), patience) })
+        Ok(if watched.met { answer } else { late(answer, &format!("still waiting for {wanted}"), deadline) })
     }
 
-    async fn await_event(&self, address: &Address, reason: &str, patience: Duration) -> Result<Answer> {
+    async fn await_event(&self, address: &Address, reason: &str, deadline: Duration) -> Result<Answer> {
         let Some(object) = self.cluster.find(&address.path()).await? else {
             return Ok(Answer::failed(format!("{address} does not exist")));
         };
@@ -98,28 +91,29 @@ impl Runner<'_> {
         let list = Request::get("/api/v1/events").query("fieldSelector", &selector);
         let wanted = format!("the event {reason} on {address}");
         let watched = self
-            .watch(&wanted, list, patience, |events| events.iter().any(|event| event["reason"] == reason))
+            .cluster
+            .wait_for(&wanted, list, deadline, |events| events.iter().any(|event| event["reason"] == reason))
             .await?;
         let told = |event: &Value| {
             Line::Status(format!("{}: {}", in_words(&event["reason"]), in_words(&event["message"])))
         };
         let lines = watched.objects.iter().map(told).collect();
         let answer = Answer { lines, ..Answer::of_body(json!(watched.objects)) };
-        Ok(if watched.met { answer } else { late(answer, &format!("still waiting for {wanted}"), patience) })
+        Ok(if watched.met { answer } else { late(answer, &format!("still waiting for {wanted}"), deadline) })
     }
 
     pub(super) async fn dry_run(
         &self,
         manifest: &Manifest,
         until: &Test,
-        patience: Duration,
+        deadline: Duration,
         attempt: &Attempt,
     ) -> Result<Answer> {
-        let patience = attempt.patience(patience);
-        let deadline = Instant::now() + patience;
+        let deadline = attempt.deadline(deadline);
+        let ends = Instant::now() + deadline;
         let mut answers = Answer::default();
-        for document in manifest.documents(&self.values)? {
-            let address = self.address_of(&document).await?;
+        for document in manifest.documents(self.values)? {
+            let address = self.discovery.address_of(&document).await?;
             let request = self.request(Sending::Create, &document, &address).query("dryRun", "All");
             let repeat = async {
                 loop {
@@ -129,15 +123,15 @@ impl Runner<'_> {
                     }
                     let answer = Answer::of_exchange(&exchange, &format!("{address} (dry run)"))?;
                     if answer.failure.is_some()
-                        || until.compare(&answer.parts[&Part::Body], &self.values).passed != Some(false)
+                        || compare(until, &answer.parts[&Part::Body], self.values).passed != Some(false)
                     {
                         return anyhow::Ok(answer);
                     }
-                    if Instant::now() >= deadline {
+                    if Instant::now() >= ends {
                         return Ok(late(
                             answer,
                             &format!("no dry run of {address} gave what was awaited"),
-                            patience,
+                            deadline,
                         ));
                     }
                     tokio::time::sleep(DRY_RUN_INTERVAL).await;
@@ -148,29 +142,10 @@ impl Runner<'_> {
         }
         Ok(answers)
     }
-
-    /// Waits for a deleted object to go. If it stays, the result says what holds it.
-    pub(super) async fn await_removal(
-        &self,
-        address: &Address,
-        object: &Value,
-        patience: Duration,
-    ) -> Result<Option<String>> {
-        let is_gone = |found: &[&Value]| found.iter().all(|other| uid(other) != uid(object));
-        let watched =
-            self.watch(&format!("{address} to go"), Request::list_of(&address), patience, is_gone).await?;
-        Ok(watched.objects.first().filter(|_| !watched.met).map(|object| {
-            let holder = match &object["metadata"]["finalizers"] {
-                Value::Null => String::new(),
-                finalizers => format!(", held by the finalizer {}", in_words(finalizers)),
-            };
-            format!("{address} is still there after {} s{holder}", patience.as_secs())
-        }))
-    }
 }
 
-fn late(answer: Answer, what: &str, patience: Duration) -> Answer {
-    let failure = format!("{what} after {} s", patience.as_secs());
+fn late(answer: Answer, what: &str, deadline: Duration) -> Answer {
+    let failure = format!("{what} after {} s", deadline.as_secs());
     Answer { failure: Some(failure.clone()), ..answer.remark(failure) }
 }
 

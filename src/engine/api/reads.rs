@@ -3,13 +3,14 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Runner, answer::Answer};
+use super::ApiExecutor;
 use crate::{
     api::Request,
     base::{
         input::{MAX_FILE_BYTES, Source},
         web,
     },
+    engine::answer::Answer,
     model::{
         Exchange,
         exercise::{ObjectName, Part, Template},
@@ -20,23 +21,15 @@ use crate::{
 
 const AS_TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io";
 
-impl Runner<'_> {
-    /// The object or list, or None where there is no such object.
-    pub(super) async fn read(&self, object: &ObjectName) -> Result<Option<Value>> {
-        let exchange = self.cluster.send(Request::get(self.path_of(object).await?)).await?.without_secrets();
-        if exchange.status == 404 { Ok(None) } else { exchange.accepted()?.json().map(Some) }
-    }
-
-    async fn path_of(&self, object: &ObjectName) -> Result<String> {
-        let address = self.address(object).await?;
-        Ok(if object.name.is_some() { address.path() } else { address.collection() })
-    }
-
+impl ApiExecutor<'_> {
     /// Asks for kubectl's table with the objects in it, so that what is shown is what is judged.
     pub(super) async fn get(&self, object: &ObjectName, tabulate: bool) -> Result<Answer> {
-        let request = Request { accept: AS_TABLE, ..Request::get(self.path_of(object).await?) };
+        let request = Request {
+            accept: AS_TABLE,
+            ..Request::get(self.discovery.path_of(&object.fill(self.values)).await?)
+        };
         let exchange = self.cluster.send(request.query("includeObject", "Object")).await?;
-        let mut answer = Answer::of_exchange(&exchange, &object.fill(&self.values).to_string())?;
+        let mut answer = Answer::of_exchange(&exchange, &object.fill(self.values).to_string())?;
         if let Some(table) = answer.parts.get_mut(&Part::Body).filter(|_| exchange.succeeded()) {
             answer.lines.retain(|line| !matches!(line, Line::Status(_)));
             answer.lines.extend(tabulate.then(|| Line::Output(table_text(table))));
@@ -64,11 +57,11 @@ impl Runner<'_> {
     }
 
     /// A site that cannot be reached or read says nothing about the text, so it is not measured.
-    pub(super) async fn fetch(&mut self, url: &Template) -> Result<Answer> {
-        if self.limits.offline {
+    pub(super) async fn fetch(&self, url: &Template) -> Result<Answer> {
+        if self.offline {
             return Ok(Answer::not_measured("--offline skips fetching"));
         }
-        let url = url.fill(&self.values);
+        let url = url.fill(self.values);
         let started = std::time::Instant::now();
         let fetched =
             progress::waiting_for(&format!("for {url}"), web::get_text(&url, MAX_FILE_BYTES as usize)).await;
@@ -86,7 +79,7 @@ impl Runner<'_> {
             body,
             millis,
         };
-        self.record(Entry::Exchange(exchange.clone()))?;
+        self.recorder.record(Entry::Exchange(exchange.clone()))?;
         let Exchange { path: url, body, .. } = &exchange;
         if !exchange.succeeded() {
             return Ok(Answer::not_measured(format!("{url} answered {}", exchange.status_line())));

@@ -4,24 +4,23 @@ use std::io::IsTerminal;
 
 use anyhow::{Result, bail};
 
-use super::Common;
 use crate::{
     base::{error::Failure, files},
-    model::{ShellPlace, exercise::Exercise},
-    provider::Site,
+    model::{Abilities, ShellPlace, exercise::Exercise},
     ui::terminal,
 };
 
 /// Asks once for each content of an exercise's files. Commands on a lab's node need no consent.
-pub async fn require(exercise: &Exercise, site: &Site, common: &Common) -> Result<()> {
-    let runs_here = site.abilities().shell == ShellPlace::ThisComputer && exercise.fences().next().is_some();
-    let Some(script) = exercise.script.as_ref().filter(|_| runs_here) else { return Ok(()) };
+pub async fn require(exercise: &Exercise, abilities: Abilities, is_given: bool) -> Result<()> {
+    if abilities.shell != ShellPlace::ThisComputer || !exercise.has_commands() {
+        return Ok(());
+    }
     let folder = files::state_dir()?.join("trusted");
-    let consent = folder.join(&script.digest);
+    let consent = folder.join(&exercise.digest);
     if consent.exists() {
         return Ok(());
     }
-    if !common.trust {
+    if !is_given {
         ask(exercise).await?;
     }
     files::create_private_dir(&folder)?;
@@ -36,11 +35,11 @@ async fn ask(exercise: &Exercise) -> Result<()> {
     if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
         bail!(refusal("and there is no terminal to ask on"));
     }
-    for fence in exercise.fences() {
-        let script = textwrap::indent(&fence.shown(&exercise.variables), "  ");
-        terminal::show_for_consent(&format!("{}:{}\n{script}", fence.file, fence.line));
+    for command in exercise.commands().filter(|command| command.ends_fence) {
+        let script = textwrap::indent(&command.fence_shown(&exercise.variables), "  ");
+        terminal::show_for_consent(&format!("{}:{}\n{script}", command.fence.file, command.fence.line));
     }
-    if !exercise.teardown().is_empty() {
+    if !exercise.teardown.is_empty() {
         terminal::note("Those under Teardown run only with `--run-teardown`.");
     }
     terminal::note("These commands would run on this computer, as you. Nothing confines them.");

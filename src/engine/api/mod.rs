@@ -1,0 +1,48 @@
+//! The executor for what labctl's own client does.
+
+mod reads;
+mod waits;
+mod writes;
+
+use super::{Ledger, Recorder, answer::Answer, attempt::Attempt};
+use crate::{
+    api::{Cluster, Discovery},
+    model::{
+        Address,
+        exercise::{ObjectName, Operation, Values},
+    },
+};
+use anyhow::Result;
+
+pub struct ApiExecutor<'a> {
+    pub cluster: &'a Cluster,
+    pub discovery: &'a Discovery,
+    pub ledger: &'a Ledger,
+    pub recorder: &'a Recorder,
+    pub values: &'a Values,
+    pub has_kubelet: bool,
+    pub offline: bool,
+}
+
+impl ApiExecutor<'_> {
+    /// `tabulate` asks for kubectl's table of what is read.
+    pub async fn execute(&self, operation: &Operation, tabulate: bool, attempt: &Attempt) -> Result<Answer> {
+        match operation {
+            Operation::DryRun { .. } if attempt.checks_only() => Ok(Answer::only_checking()),
+            Operation::DryRun { manifest, until, deadline } => {
+                self.dry_run(manifest, until, *deadline, attempt).await
+            }
+            Operation::Send { how, manifest } => self.send(*how, manifest, attempt).await,
+            Operation::Patch { object, patch } => self.patch(object, patch, attempt).await,
+            Operation::Delete { object, deadline } => self.delete(object, *deadline, attempt).await,
+            Operation::Get { object } => self.get(object, tabulate).await,
+            Operation::Discover { group } => self.discover(group).await,
+            Operation::Wait { object, until, deadline } => self.wait(object, until, *deadline, attempt).await,
+            Operation::Fetch { url } => self.fetch(url).await,
+        }
+    }
+
+    pub async fn address(&self, object: &ObjectName) -> Result<Address> {
+        self.discovery.address(&object.fill(self.values)).await
+    }
+}

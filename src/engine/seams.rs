@@ -1,0 +1,49 @@
+//! What the engine asks of the lab that it runs in.
+
+use crate::{
+    machine::Nodes,
+    model::{
+        exercise::{Exercise, Values},
+        journal::{Possessions, Tables},
+    },
+    shell::Home,
+};
+use anyhow::Result;
+use async_trait::async_trait;
+use serde_json::Value;
+
+/// The machines under a cluster.
+pub trait Ground {
+    fn shell_home(&self) -> &dyn Home;
+    fn nodes(&self) -> Option<&dyn Nodes>;
+}
+
+/// A subject, such as storage, that has conditions and tables of its own.
+#[async_trait(?Send)]
+pub trait Topic {
+    /// Refuses a cluster that does not suit the exercise.
+    async fn admit(&self, exercise: &Exercise) -> Result<()>;
+    async fn rows(&self, exercise: &Exercise, values: &Values) -> Result<Vec<TableRow>>;
+    /// The final tables, once the controllers have had their time.
+    async fn survey(
+        &self,
+        exercise: &Exercise,
+        values: &Values,
+        last_step_ended: Option<jiff::Timestamp>,
+    ) -> Result<Survey>;
+    /// Whether its tables are worth showing.
+    fn concerns(&self, exercise: &Exercise, owned: &Possessions) -> bool;
+}
+
+pub struct Survey {
+    pub tables: Tables,
+    pub rows: Vec<TableRow>,
+}
+
+/// A row that predictions can read.
+pub struct TableRow {
+    pub name: String,
+    /// Otherwise it stands for an object that is yet to be made.
+    pub exists: bool,
+    pub value: Value,
+}

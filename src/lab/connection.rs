@@ -1,0 +1,90 @@
+//! Connecting the engine to a lab's cluster.
+
+use anyhow::{Context, Result, bail};
+
+use super::{Lab, storage::Storage};
+use crate::{
+    api::{Cluster, Request},
+    base::error::Failure,
+    engine::{Engine, Ground, Loan, Mode},
+    machine::Nodes,
+    model::{
+        exercise::{Exercise, Values},
+        uid,
+    },
+    provider::Provider,
+    shell::Home,
+};
+
+impl Ground for Box<dyn Provider> {
+    fn shell_home(&self) -> &dyn Home {
+        (**self).shell_home()
+    }
+
+    fn nodes(&self) -> Option<&dyn Nodes> {
+        (**self).nodes()
+    }
+}
+
+/// The UID that tells a cluster from any other.
+pub(super) async fn identity(cluster: &Cluster) -> Result<String> {
+    let namespace = cluster.call(Request::get("/api/v1/namespaces/kube-system")).await?;
+    Ok(uid(&namespace).context("the namespace kube-system has no UID")?.to_owned())
+}
+
+impl Lab {
+    pub async fn engine(&self, values: Values) -> Result<Engine> {
+        let (provider, abilities) = (self.provider()?, self.abilities());
+        let cluster = provider.connect().await?;
+        self.refuse_another(&cluster).await?;
+        let storage = Storage {
+            cluster: cluster.clone(),
+            release: self.state.release(),
+            claim_resync: abilities.claim_resync,
+        };
+        let loan = Loan {
+            lab_id: self.state.id.clone(),
+            folder: self.folder.clone(),
+            journal: self.journal.clone(),
+            server: self.state.server.clone().unwrap_or_default(),
+            ground: Box::new(provider),
+            topic: Box::new(storage),
+            cluster,
+            abilities,
+        };
+        Engine::new(loan, values, self.options.limits)
+    }
+
+    /// The lab's exercise, and an engine for it.
+    pub async fn at_work(&self) -> Result<(Exercise, Engine)> {
+        self.require_ready()?;
+        let (exercise, values) = self.exercise()?;
+        Ok((exercise, self.engine(values).await?))
+    }
+
+    /// Puts the table in the journal for `report`, unless the one there is current.
+    pub async fn record_table(&self) -> Result<()> {
+        let history = self.journal.history()?;
+        if self.require_ready().is_ok() && history.expect.is_none() && !history.steps.is_empty() {
+            let (exercise, engine) = self.at_work().await?;
+            engine.expect(&exercise, Mode::Check).await?;
+        }
+        Ok(())
+    }
+
+    /// The lab's own keys already tie it to a cluster that it built.
+    async fn refuse_another(&self, cluster: &Cluster) -> Result<()> {
+        if let Some(known) = self.state.cluster_uid.as_ref().filter(|_| self.abilities().borrowed)
+            && *known != identity(cluster).await?
+        {
+            let message =
+                format!("the cluster at {} is not the one that this lab was started on", cluster.url());
+            let forget = self.folder.command("teardown --forget");
+            bail!(
+                Failure::unavailable(message)
+                    .hint(format!("labctl changed nothing; if the old one is gone, use {forget}"))
+            );
+        }
+        Ok(())
+    }
+}

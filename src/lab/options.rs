@@ -1,0 +1,45 @@
+//! What the user asks of any command that works in a lab.
+
+use super::State;
+use crate::{
+    base::name::Name,
+    engine::Limits,
+    load,
+    model::exercise::{Exercise, Values},
+    store::{self, Folder},
+};
+use anyhow::Result;
+use std::path::PathBuf;
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub lab: Option<Name>,
+    /// The values of `--set`.
+    pub set: Values,
+    pub limits: Limits,
+    pub trust: bool,
+    pub dry_run: bool,
+    pub ssh_config: Option<PathBuf>,
+    pub ssh_user: Option<String>,
+}
+
+impl Options {
+    pub fn folder(&self) -> Result<Folder> {
+        let default = || store::DEFAULT.parse().map_err(anyhow::Error::msg);
+        Folder::named(&self.lab.clone().map_or_else(default, Ok)?)
+    }
+
+    /// This command's `--set` values on top of remembered ones.
+    pub fn variables(&self, remembered: &Values) -> Values {
+        remembered.clone().into_iter().chain(self.set.clone()).collect()
+    }
+
+    /// Loads a lab's exercise, and checks `--set` against it.
+    pub fn exercise(&self, state: &State) -> Result<(Exercise, Values)> {
+        let exercise = load::exercise(&state.exercise)?;
+        let mut values = exercise.values(&self.set)?;
+        // Remembered values are not checked again: the author may have dropped a variable since.
+        values.extend(self.variables(&state.variables));
+        Ok((exercise, values))
+    }
+}

@@ -1,0 +1,71 @@
+//! Starting an exercise over, on the same cluster.
+
+use super::{Lab, OwnTeardown, State, storage, up};
+use crate::{
+    engine::Engine,
+    load,
+    model::exercise::{Exercise, Values},
+};
+use anyhow::Result;
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Reset {
+    pub exercise: String,
+    pub deleted: usize,
+    pub notes: Vec<String>,
+}
+
+/// `switch_to` names another exercise.
+pub async fn reset(lab: &mut Lab, switch_to: Option<&str>, own: OwnTeardown) -> Result<Reset> {
+    let (state, exercise, values) = next(lab, switch_to)?;
+    own.carry_out(lab).await?;
+    let engine = admitted(lab, &state, &exercise, values).await?;
+    let mut notes = storage::retained_notes(&engine.recorder.history().owned, lab.abilities());
+    notes.retain(|_| lab.abilities().kubelet);
+    let deleted = clean(lab, &engine).await?;
+    engine.recorder.record(up::run_started(lab, &exercise))?;
+    lab.state = state;
+    lab.save()?;
+    Ok(Reset { exercise: exercise.name, deleted, notes })
+}
+
+pub async fn plan(lab: &Lab, switch_to: Option<&str>, own: OwnTeardown) -> Result<Vec<String>> {
+    let (state, exercise, values) = next(lab, switch_to)?;
+    let own_plan = own.plan(lab)?;
+    let engine = admitted(lab, &state, &exercise, values).await?;
+    Ok([own_plan, deletions(&engine).await?, vec![format!("start {} from step 1", exercise.name)]].concat())
+}
+
+/// What the lab is to be afterwards.
+fn next(lab: &Lab, switch_to: Option<&str>) -> Result<(State, Exercise, Values)> {
+    lab.require_ready()?;
+    let mut state = lab.state.clone();
+    if let Some(other) = switch_to.map(load::reference).transpose()?.filter(|it| *it != state.exercise) {
+        state.exercise = other;
+        state.variables.clear();
+    }
+    state.variables = lab.options.variables(&state.variables);
+    let (exercise, values) = lab.options.exercise(&state)?;
+    Ok((state, exercise, values))
+}
+
+async fn admitted(lab: &Lab, next: &State, exercise: &Exercise, values: Values) -> Result<Engine> {
+    let engine = lab.engine(values).await?;
+    if lab.abilities().borrowed && next.exercise != lab.state.exercise {
+        engine.admission().check_names_are_free(exercise).await?;
+    }
+    Ok(engine)
+}
+
+/// Ends the shell, whose jobs could make more objects, then deletes the exercise's. Returns how many.
+pub(super) async fn clean(lab: &Lab, engine: &Engine) -> Result<usize> {
+    engine.catch_up().await?;
+    let closed = lab.provider()?.shell_home().close().await;
+    let deleted = engine.cleanup().clean().await?;
+    closed.map(|()| deleted)
+}
+
+pub(super) async fn deletions(engine: &Engine) -> Result<Vec<String>> {
+    Ok(engine.cleanup().own_objects().await?.iter().map(|(address, _)| format!("delete {address}")).collect())
+}

@@ -1,0 +1,47 @@
+//! Words in angle brackets that stand for something the reader must fill in.
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use regex::Regex;
+
+use super::pattern;
+
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(<|:-|\?P?)?<[A-Za-z]([\w '’.,/-]*\w)?>"));
+
+/// What kubectl prints for a missing value, and scripts therefore look for.
+const KUBECTL_WORDS: [&str; 7] =
+    ["<none>", "<nil>", "<no value>", "<unknown>", "<unset>", "<invalid>", "<pending>"];
+
+/// Each placeholder in `text`, with its line counted from 0. `context` is where a closing tag would stand.
+pub fn placeholders<'a>(text: &'a str, context: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
+    let code = text.lines().enumerate().filter(|(_, line)| !line.trim_start().starts_with('#'));
+    code.flat_map(|(number, line)| PLACEHOLDER.captures_iter(line).map(move |found| (number, found)))
+        .filter(|(_, found)| found.get(1).is_none())
+        .map(|(number, found)| (number, found.get_match().as_str()))
+        .filter(move |(_, text)| {
+            !KUBECTL_WORDS.contains(text) && !context.contains(&format!("</{}", &text[1..]))
+        })
+}
+
+/// The text with each placeholder as one plain word. Bash would read redirections, and quotes in `<pod's name>`.
+pub(super) fn defused(text: &str) -> Cow<'_, str> {
+    PLACEHOLDER.replace_all(text, |found: &regex::Captures| match found.get(1) {
+        Some(_) => found[0].to_owned(),
+        None => "PLACEHOLDER".to_owned(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn placeholders_are_told_from_other_angle_brackets() {
+        let script = "cat <<EOF>out\n# <a comment>\nsort <in >out; grep '<none>' ${x:-<empty>}\n\
+                      echo '<b>x</b>' '(?P<name>.)'\nvalues: [\"<the worker's node name>\"] <pod>";
+        assert_eq!(
+            placeholders(script, script).collect::<Vec<_>>(),
+            [(4, "<the worker's node name>"), (4, "<pod>")]
+        );
+    }
+}
