@@ -6,6 +6,7 @@ mod claims;
 mod cli;
 mod compare;
 mod engine;
+mod kubeadm;
 mod lab;
 mod load;
 mod machine;

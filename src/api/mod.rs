@@ -1,6 +1,7 @@
 //! The API client. It hides nothing: no retries, and every exchange can be captured.
 
 mod discovery;
+pub mod kubeconfig;
 mod request;
 mod watch;
 

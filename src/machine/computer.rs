@@ -6,7 +6,7 @@ use std::{
     time::Instant,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use tokio::{io::AsyncWriteExt, process::Command, time::timeout};
 
@@ -23,7 +23,7 @@ impl Machine for ThisComputer {
     }
 
     async fn execute(&self, script: &Script, listener: Listener<'_>) -> Result<CommandRun> {
-        ensure!(!script.as_root, "labctl runs nothing as root on this computer");
+        let text = script.unframed()?;
         let started = Instant::now();
         let mut bash = Command::new("bash");
         // The script goes through a pipe, since arguments are there for anyone to read.
@@ -37,7 +37,7 @@ impl Machine for ThisComputer {
         };
         let mut output = Output::unframed();
         let conversation = async {
-            stdin.write_all(script.unframed().as_bytes()).await.context("cannot run bash")?;
+            stdin.write_all(text.as_bytes()).await.context("cannot run bash")?;
             drop(stdin);
             output.read(stdout, stderr, script, listener).await?;
             anyhow::Ok(bash.wait().await?)

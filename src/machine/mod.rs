@@ -1,8 +1,13 @@
 //! Places where a script can run: this computer, or a host over ssh.
 
 mod computer;
-pub mod script;
+mod process;
+mod recorder;
+mod report;
+mod script;
 pub mod ssh;
+mod transcript;
+mod unattended;
 
 use std::time::Duration;
 
@@ -11,7 +16,10 @@ use async_trait::async_trait;
 
 pub use self::{
     computer::ThisComputer,
-    script::{Event, Script},
+    recorder::Recorder,
+    report::Report,
+    script::{BRIEF, Event, LONG, Script},
+    unattended::Unattended,
 };
 use crate::model::journal::CommandRun;
 

@@ -1,6 +1,6 @@
 //! Changes that can be printed or made, so that a dry run cannot drift from a real one.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use futures::{FutureExt, TryFutureExt, future::LocalBoxFuture};
 
 #[derive(Default)]
@@ -39,6 +39,11 @@ impl<'a> Plan<'a> {
     ) -> Self {
         self.changes.push(Change { lines: lines.into_iter().collect(), deed: deed.boxed_local() });
         self
+    }
+
+    /// The same lines, for a plan whose connections are about to be closed.
+    pub(super) fn words_only<'b>(self) -> Plan<'b> {
+        Plan::default().then(self.lines(), async { bail!("a dry run changes nothing") })
     }
 
     pub fn lines(&self) -> Vec<String> {

@@ -127,3 +127,40 @@ fn has_same_nodes(a: &Source, b: &Source) -> bool {
     };
     nodes(a) == nodes(b)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn on(topology: &str) -> Wishes {
+        Wishes { topology: Some(topology.to_owned()), ..Wishes::default() }
+    }
+
+    fn resumed(site: &mut Site, wishes: &Wishes, is_starting: bool) -> Resumed {
+        site.resume(wishes, Standing { running: "1.34.3".parse().ok(), is_starting }).unwrap()
+    }
+
+    const AGREED: Resumed = Resumed::Agreed { topology_changed: false };
+
+    #[test]
+    fn wishes_may_repeat_what_a_lab_has_but_not_contradict_it() {
+        let mut site = Site::new(&on("local")).unwrap();
+        let at = |release: &str| Wishes { kubernetes: release.parse().ok(), ..on("local") };
+        assert_eq!(resumed(&mut site, &at("1.34.3"), false), AGREED);
+        assert_eq!(
+            resumed(&mut site, &at("1.30"), false),
+            Resumed::Conflict("runs Kubernetes 1.34.3".into())
+        );
+        assert_eq!(resumed(&mut site, &on("pair"), false), Resumed::Conflict("is already on local".into()));
+    }
+
+    #[test]
+    fn hosts_can_be_adopted_only_until_the_lab_has_finished_their_cluster() {
+        let (mut site, adopt) =
+            (Site::new(&on("pair")).unwrap(), Wishes { adopt: true, ..Wishes::default() });
+        assert_eq!(resumed(&mut site, &adopt, false), Resumed::Conflict("has a cluster of its own".into()));
+        assert!(!site.abilities().borrowed);
+        assert_eq!(resumed(&mut site, &adopt, true), AGREED);
+        assert!(site.abilities().borrowed);
+    }
+}

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::{
     api::Cluster,
+    machine::Recorder,
     model::journal::Entry,
     store::{Folder, Journal},
 };
@@ -26,6 +27,12 @@ impl Workspace {
     /// A kubeconfig for the lab's cluster. It works once the provider has connected.
     pub fn kubeconfig(&self) -> PathBuf {
         self.private_dir.join("kubeconfig")
+    }
+
+    /// Keeps scripts in the lab's logs and its journal.
+    pub fn recorder(&self) -> Recorder {
+        let journal = self.journal.clone();
+        Recorder::new(self.logs_dir.clone(), move |run| journal.append(Entry::Command(run)))
     }
 
     /// Makes a client record its exchanges in the lab's journal.

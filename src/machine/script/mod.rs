@@ -5,6 +5,8 @@ mod stream;
 
 use std::{fmt::Display, time::Duration};
 
+use anyhow::{Result, ensure};
+
 pub use self::{
     output::Output,
     stream::{Event, Mark, Stream},
@@ -14,6 +16,10 @@ use crate::base::text::shell_word;
 /// The same words in every login shell, fish included.
 pub const SHELL: &str = "bash -s";
 
+/// Deadlines for a script that only reads or writes a few files, and for one that installs or waits.
+pub const BRIEF: Duration = Duration::from_secs(3 * 60);
+pub const LONG: Duration = Duration::from_secs(30 * 60);
+
 pub struct Script {
     /// What the script is for, such as `baseline`.
     pub name: String,
@@ -21,7 +27,10 @@ pub struct Script {
     pub as_root: bool,
     /// Its standard output holds credentials, and is not recorded.
     pub confidential: bool,
+    /// Its latest line of output is shown while it runs.
+    pub watched: bool,
     variables: Vec<Variable>,
+    library: &'static str,
     body: String,
 }
 
@@ -32,14 +41,23 @@ struct Variable {
 }
 
 impl Script {
-    /// Runs as root, with the functions of `common.sh`.
+    /// Runs as root, with the functions of `root.sh`.
     pub fn as_root(name: impl Display, parts: &[&str], deadline: Duration) -> Self {
         Self { as_root: true, ..Self::as_user(name, &parts.join("\n"), deadline) }
     }
 
     pub fn as_user(name: impl Display, body: &str, deadline: Duration) -> Self {
         let (name, body) = (name.to_string(), body.to_owned());
-        Self { name, deadline, as_root: false, confidential: false, variables: Vec::new(), body }
+        Self {
+            name,
+            deadline,
+            as_root: false,
+            confidential: false,
+            watched: false,
+            variables: Vec::new(),
+            library: "",
+            body,
+        }
     }
 
     pub fn set(mut self, name: &'static str, value: impl Display) -> Self {
@@ -57,6 +75,15 @@ impl Script {
         Self { confidential: true, ..self }
     }
 
+    pub fn watched(self) -> Self {
+        Self { watched: true, ..self }
+    }
+
+    /// Gives it functions that many scripts share, and that the journal need not repeat.
+    pub fn using(self, library: &'static str) -> Self {
+        Self { library, ..self }
+    }
+
     /// The script as the journal keeps it.
     pub fn recorded(&self) -> String {
         let variables = self.variables.iter().map(|variable| {
@@ -65,9 +92,10 @@ impl Script {
         variables.chain([self.body.clone()]).collect()
     }
 
-    /// The text for a bash whose output needs no marks, since no login prints around it.
-    pub fn unframed(&self) -> String {
-        self.assignments().chain([self.body.clone()]).collect()
+    /// The text for a bash on this computer, whose output needs no marks since no login prints around it.
+    pub fn unframed(&self) -> Result<String> {
+        ensure!(!self.as_root, "labctl runs nothing as root on this computer");
+        Ok(self.assignments().chain([self.library.to_owned(), self.body.clone()]).collect())
     }
 
     fn assignments(&self) -> impl Iterator<Item = String> {
@@ -79,8 +107,9 @@ impl Script {
         let mut script = assignment("MARK", mark);
         script.extend(self.assignments());
         if self.as_root {
-            script += include_str!("common.sh");
+            script += include_str!("root.sh");
         }
+        script += self.library;
         // Evaluated apart, so that bash counts the body's lines from its own first.
         script += &format!("eval {}", shell_word(&self.body));
         [

@@ -11,7 +11,7 @@ pub enum Event {
     Mark(Mark, String),
 }
 
-/// What a script tells labctl. `common.sh` has the other side.
+/// What a script tells labctl. `root.sh` has the other side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mark {
     /// sudo let the script in.
@@ -67,6 +67,13 @@ impl Stream {
                 self.take_output(&start, &mut events);
             }
         }
+        events
+    }
+
+    /// Passes on a last line that has no line break.
+    pub fn finish(&mut self) -> Vec<Event> {
+        let (line, mut events) = (std::mem::take(&mut self.pending), Vec::new());
+        self.take_line(&line, &mut events);
         events
     }
 

@@ -8,18 +8,19 @@ mod options;
 mod refusal;
 mod sockets;
 
-use std::{cell::Cell, fs, io::IsTerminal, path::PathBuf, process::Stdio, time::Duration};
+use std::{cell::Cell, fs, io::IsTerminal, net::Ipv4Addr, path::PathBuf, process::Stdio, time::Duration};
 
 use anyhow::{Result, bail};
-use openssh::Session;
+use openssh::{ForwardType, Session, Socket};
 use sha2::{Digest, Sha256};
 use tokio::{process::Command, time::timeout};
 
 pub use self::{
     options::{HostKeys, Target, is_plain_word},
     refusal::{Cause, Refusal},
-    sockets::{Sockets, end_group, holding, take_turn},
+    sockets::Sockets,
 };
+use super::process::{end_group, holding, take_turn};
 use crate::{
     base::{error::Failure, text},
     ui::progress,
@@ -30,7 +31,7 @@ const PING_DEADLINE: Duration = Duration::from_secs(4);
 const LOGIN_DEADLINE: Duration = Duration::from_secs(45);
 
 pub struct Link {
-    pub name: String,
+    name: String,
     pub target: Target,
     sockets: Sockets,
     keys: HostKeys,
@@ -45,12 +46,17 @@ impl Link {
         Self { name: name.to_owned(), target, sockets, keys, short_lived, proven: Cell::new(false) }
     }
 
-    /// A session on the connection, which is opened or replaced if need be.
-    pub async fn session(&self) -> Result<Session> {
+    /// Opens or replaces the connection, if need be.
+    pub async fn connect(&self) -> Result<()> {
         if !self.proven.get() {
             let what = format!("for an ssh connection to {}", self.name);
             progress::waiting_for(&what, self.open()).await?.map_err(|refusal| refusal.failure)?;
         }
+        Ok(())
+    }
+
+    async fn session(&self) -> Result<Session> {
+        self.connect().await?;
         Ok(Session::resume_mux(self.socket()?.into(), None))
     }
 
@@ -76,7 +82,7 @@ impl Link {
 
     /// An ssh command that uses the connection, to log in or to run `words`.
     pub async fn login(&self, words: &[String]) -> Result<std::process::Command> {
-        self.session().await?;
+        self.connect().await?;
         let interactive = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
         let mut ssh = self.client(interactive.then_some("-t"))?;
         match words {
@@ -86,8 +92,29 @@ impl Link {
         Ok(ssh)
     }
 
+    /// Waits until no other command is changing this lab's forwards. The turn lasts while the file is open.
+    pub async fn turn_to_forward(&self) -> Result<fs::File> {
+        take_turn(&self.sockets.file("tunnel.lock")?, "for another command's tunnel").await
+    }
+
+    /// Leads a loopback port to an address as the host sees it. False if the port is taken by anything else.
+    pub async fn forward(&self, local_port: u16, host: &str, port: u16) -> Result<bool> {
+        let (near, far) = ((Ipv4Addr::LOCALHOST, local_port), Socket::new(host, port));
+        Ok(self.session().await?.request_port_forward(ForwardType::Local, near, far).await.is_ok())
+    }
+
+    /// Whether sshd has refused a connection through a forward.
+    pub fn forbids_forwards(&self) -> bool {
+        self.log().contains("administratively prohibited")
+    }
+
+    /// Fails unless the connection still stands.
+    pub async fn check(&self) -> Result<()> {
+        Ok(self.session().await?.check().await.map_err(|_| self.lost())?)
+    }
+
     /// What the master has printed.
-    pub fn log(&self) -> String {
+    fn log(&self) -> String {
         let bytes = self.socket().ok().and_then(|socket| fs::read(socket.with_extension("log")).ok());
         String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
     }

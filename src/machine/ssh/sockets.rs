@@ -1,7 +1,7 @@
 //! The folder of a lab's control sockets. It is short, since a socket's path must fit 104 bytes.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     process::Stdio,
@@ -13,7 +13,7 @@ use tokio::{process::Command, time};
 
 use crate::{
     base::{error::Failure, files},
-    ui::progress,
+    machine::process::take_turn,
 };
 
 const POLL: Duration = Duration::from_millis(5);
@@ -77,40 +77,4 @@ pub async fn close(socket: &Path) -> Result<()> {
         Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(error.into()),
         _ => Ok(()),
     }
-}
-
-/// Locks a file. Every holder's work has a deadline of its own, which bounds this wait.
-pub async fn take_turn(path: &Path, what: &str) -> Result<File> {
-    let file = files::append_private(path)?;
-    progress::waiting_for(what, async {
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(()),
-                Err(TryLockError::WouldBlock) => time::sleep(POLL * 4).await,
-                Err(TryLockError::Error(error)) => return Err(error),
-            }
-        }
-    })
-    .await
-    .with_context(|| format!("cannot lock {}", path.display()))?;
-    Ok(file)
-}
-
-/// A command that outlives labctl and its Ctrl-C, and keeps `turn` until it ends.
-/// A shell holds the lock, so that daemons which the command starts do not inherit it.
-pub fn holding(turn: &File, output: &Path) -> Result<Command> {
-    let output = files::append_private(output)?;
-    output.set_len(0)?;
-    let mut command = Command::new("sh");
-    command.args(["-c", r#"("$@" </dev/null); exit"#, "labctl"]).process_group(0);
-    command.stdin(turn.try_clone()?).stdout(output.try_clone()?).stderr(output);
-    Ok(command)
-}
-
-/// Ends a command from [`holding`], with all that it started. Until it is reaped, its id is still its own.
-pub async fn end_group(mut child: tokio::process::Child) {
-    if let Some(group) = child.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {
-        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::TERM);
-    }
-    let _ = child.wait().await;
 }

@@ -3,12 +3,12 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     net::IpAddr,
+    path::{Path, PathBuf},
 };
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Hosts;
 use crate::base::files::{self, Stored};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,21 +40,39 @@ impl Stored for Record {
     const VERSION: u32 = 1;
 }
 
-const FILE: &str = "hosts.json";
+impl Record {
+    /// Whether `up` has run a hook or changed a host, so that `teardown` has work to do.
+    pub fn has_changed_anything(&self) -> bool {
+        self.guests != Guests::NotCreated || !self.touched.is_empty()
+    }
+}
 
-impl Hosts {
-    pub(super) fn record(&self) -> Result<Record> {
-        Ok(Record::load(&self.workspace.private_dir.join(FILE))?.unwrap_or_default())
+#[derive(Clone)]
+pub struct RecordFile {
+    folder: PathBuf,
+}
+
+impl RecordFile {
+    pub fn in_folder(folder: &Path) -> Self {
+        Self { folder: folder.to_owned() }
     }
 
-    pub(super) fn update_record(&self, change: impl FnOnce(&mut Record)) -> Result<()> {
-        let before = self.record()?;
+    pub fn read(&self) -> Result<Record> {
+        Ok(Record::load(&self.path())?.unwrap_or_default())
+    }
+
+    pub fn update(&self, change: impl FnOnce(&mut Record)) -> Result<()> {
+        let before = self.read()?;
         let mut after = before.clone();
         change(&mut after);
         if after == before {
             return Ok(());
         }
-        files::create_private_dir(&self.workspace.private_dir)?;
-        after.store(&self.workspace.private_dir.join(FILE))
+        files::create_private_dir(&self.folder)?;
+        after.store(&self.path())
+    }
+
+    fn path(&self) -> PathBuf {
+        self.folder.join("hosts.json")
     }
 }

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{Hosts, rules};
 use crate::{
     base::{error::Failure, input::Source},
+    kubeadm::RELEASES,
+    machine::ssh::is_plain_word,
     model::{Abilities, ShellPlace},
     provider::{
         Provider, Wishes, Workspace,
@@ -24,6 +26,25 @@ pub struct HostsSite {
     pub(super) adopted: bool,
     pub(super) ssh_config: Option<PathBuf>,
     pub(super) ssh_user: Option<String>,
+}
+
+impl HostsSite {
+    pub(super) fn check_usable(&self) -> Result<(), Failure> {
+        let release = self.recipe.kubernetes;
+        if !self.adopted && !RELEASES.contains(&release.minor) {
+            let failure = Failure::usage(format!("labctl cannot install Kubernetes {release} on hosts"));
+            return Err(failure.hint(format!("choose from 1.{} to 1.{}", RELEASES.start(), RELEASES.end())));
+        }
+        match &self.ssh_user {
+            Some(user) if !is_plain_word(user) => Err(Failure::usage(format!("`{user}` is not a user"))),
+            _ => Ok(()),
+        }
+    }
+
+    /// None for a shipped topology.
+    pub(super) fn topology_folder(&self) -> Option<&Path> {
+        Path::new(&self.recipe.topology.name).parent().filter(|folder| folder.is_absolute())
+    }
 }
 
 impl FromTopology for HostsSite {

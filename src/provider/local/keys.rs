@@ -10,14 +10,14 @@ use std::{
 
 use anyhow::{Context, Result};
 use base64::{Engine, prelude::BASE64_STANDARD};
+use kube::config::{AuthInfo, Cluster};
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType,
     ExtendedKeyUsagePurpose::{self, ClientAuth, ServerAuth},
     IsCa, KeyPair, KeyUsagePurpose, PKCS_ECDSA_P256_SHA256,
 };
-use serde_json::json;
 
-use crate::base::files;
+use crate::{api::kubeconfig, base::files};
 
 /// Who holds a key.
 #[derive(Clone, Copy)]
@@ -146,20 +146,17 @@ impl Keys {
             let content = fs::read(&path).with_context(|| format!("cannot read {}", path.display()));
             content.map(|content| BASE64_STANDARD.encode(content))
         };
-        Ok(serde_yaml::to_string(&json!({
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": context,
-            "contexts": [{"name": context, "context": {"cluster": context, "user": context}}],
-            "clusters": [{"name": context, "cluster": {
-                "server": server,
-                "certificate-authority-data": embedded(self.cluster_authority())?,
-            }}],
-            "users": [{"name": context, "user": {
-                "client-certificate-data": embedded(self.certificate(holder))?,
-                "client-key-data": embedded(self.key(holder))?,
-            }}],
-        }))?)
+        let cluster = Cluster {
+            server: Some(server.to_owned()),
+            certificate_authority_data: Some(embedded(self.cluster_authority())?),
+            ..Cluster::default()
+        };
+        let user = AuthInfo {
+            client_certificate_data: Some(embedded(self.certificate(holder))?),
+            client_key_data: Some(embedded(self.key(holder))?.into()),
+            ..AuthInfo::default()
+        };
+        Ok(serde_yaml::to_string(&kubeconfig::single_context(context, cluster, user))?)
     }
 }
 

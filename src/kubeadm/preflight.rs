@@ -2,22 +2,20 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
-use anyhow::{Context, Result};
-use futures::future::try_join_all;
-
 use super::{
-    Phase,
     facts::{ClusterState, Facts},
+    phases::{self, Found},
+    settings::{POD_NETWORK, SERVICE_NETWORK, Settings},
 };
 use crate::{
     base::error::Failure,
-    model::topology::{Node, Role},
-    provider::hosts::{
-        Hosts, LONG,
-        settings::{POD_NETWORK, SERVICE_NETWORK, Settings},
+    model::{
+        Phase,
+        topology::{Node, Role},
     },
-    ui::progress::Line,
 };
+
+pub const WORDS: &str = "check the host";
 
 /// kubeadm's own limits for a control plane.
 const LEAST_CPUS: u32 = 2;
@@ -33,27 +31,16 @@ pub struct Fit {
     pub needs: Vec<Phase>,
 }
 
-pub async fn survey(hosts: &Hosts, until: Phase, lines: &[Line]) -> Result<Vec<Fit>> {
-    let script = hosts.root_script(Phase::Preflight, &[include_str!("facts.sh")], LONG)?;
-    let facts = hosts.hosts.iter().zip(lines).map(async |(host, line)| {
-        line.say("checking the host");
-        let report = host.perform(&script, line).await?;
-        Facts::read(&report).with_context(|| format!("cannot make sense of {}", host.name()))
-    });
-    let facts = try_join_all(facts).await?;
-    Ok(Judge { settings: hosts.settings(), lab_id: &hosts.workspace.id, until }.all(facts)?)
-}
-
-struct Judge<'a> {
-    settings: Settings<'a>,
-    lab_id: &'a str,
-    until: Phase,
+pub struct Judge<'a> {
+    pub settings: &'a Settings,
+    pub lab_id: &'a str,
+    pub until: Phase,
 }
 
 impl Judge<'_> {
     /// `facts` are in the order of the topology's nodes.
-    fn all(&self, facts: Vec<Facts>) -> Result<Vec<Fit>, Failure> {
-        let nodes = || self.settings.topology.nodes.iter();
+    pub fn all(&self, facts: Vec<Facts>) -> Result<Vec<Fit>, Failure> {
+        let nodes = || self.settings.nodes.iter();
         let plane = nodes().zip(&facts).find(|(node, _)| node.role == Role::ControlPlane);
         let built = plane.map(|(_, facts)| facts).filter(|facts| facts.cluster == ClusterState::Built);
         let ca = built.and_then(|facts| facts.ca.clone());
@@ -73,23 +60,11 @@ impl Judge<'_> {
 
     /// `ca` is that of the lab's control plane, if it stands.
     fn needs(&self, node: &Node, facts: &Facts, ca: Option<&str>) -> Vec<Phase> {
-        let current = Some(self.settings.fingerprint());
-        let member = facts.cluster == ClusterState::Built && ca.is_some() && facts.ca.as_deref() == ca;
-        let has_network = match self.settings.topology.pod_network {
-            Some(_) => node.role == Role::Worker || facts.manifest.is_some(),
-            None => !facts.cni_files.is_empty(),
-        };
-        let phases = [
-            (Phase::Baseline, facts.baseline == current && facts.kubeadm.is_some()),
-            (Phase::Images, facts.images == current || member),
-            (if node.role == Role::Worker { Phase::Join } else { Phase::Init }, member),
-            (Phase::PodNetwork, member && has_network),
-        ];
-        phases
-            .into_iter()
-            .filter(|(phase, done)| !done && *phase <= self.until)
-            .map(|(phase, _)| phase)
-            .collect()
+        let is_member = facts.cluster == ClusterState::Built && ca.is_some() && facts.ca.as_deref() == ca;
+        let found = Found { settings: self.settings, role: node.role, facts, is_member };
+        let due = phases::until(self.until)
+            .filter(|work| work.scope().includes(node.role) && !work.is_done(&found));
+        due.map(|work| work.phase()).collect()
     }
 
     fn check_owner(&self, node: &Node, facts: &Facts) -> Result<(), Failure> {
@@ -156,7 +131,7 @@ impl Judge<'_> {
     }
 
     fn check_network(&self, nodes: &[(&Node, &Fit)]) -> Result<(), Failure> {
-        let bridged = self.settings.topology.pod_network.is_none() && self.until >= Phase::PodNetwork;
+        let bridged = self.settings.pod_network.is_none() && self.until >= Phase::PodNetwork;
         for (node, fit) in nodes {
             for (peer, peer_fit) in nodes.iter().filter(|(peer, _)| *peer.name != *node.name) {
                 let (name, peer, address) = (&*node.name, &*peer.name, peer_fit.address);
@@ -234,7 +209,7 @@ fn node_address(node: &Node, facts: &Facts) -> Result<Ipv4Addr, Failure> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::provider::{hosts::phases::facts::Owner, topology::Topology};
+    use crate::kubeadm::facts::Owner;
 
     fn bare(last: u8) -> Facts {
         Facts {
@@ -250,12 +225,11 @@ mod tests {
     }
 
     fn judged(change: impl FnOnce(&mut Facts, &mut Facts)) -> Result<Vec<Fit>, Failure> {
-        let text = "version: 1\nname: t\nprovider: ssh\nnodes:\n\
+        let text = "nodes:\n\
                     - {name: cp, role: control-plane, address: 192.0.2.1}\n- {name: w1, role: worker, address: alias}";
-        let topology = Topology::parse(&crate::base::input::Source::sample(text)).unwrap();
         let (mut plane, mut worker) = (bare(1), bare(2));
         change(&mut plane, &mut worker);
-        let settings = Settings { topology: &topology, release: "1.37".parse().unwrap() };
+        let settings = &Settings::sample(text, "1.37");
         Judge { settings, lab_id: "id", until: Phase::Ready }.all(vec![plane, worker])
     }
 

@@ -3,24 +3,51 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+use async_trait::async_trait;
 use futures::future::try_join_all;
 use serde_json::Value;
 
-use super::{Job, Phase};
+use super::{Job, Scope, Work};
 use crate::{
     api::{Cluster, Request},
     base::error::Failure,
-    provider::hosts::BRIEF,
+    kubeadm::Settings,
+    machine::BRIEF,
+    model::Phase,
     ui::progress::Line,
 };
 
 /// A pod network from a manifest has images to pull.
-const PATIENCE: Duration = Duration::from_secs(600);
+const DEADLINE: Duration = Duration::from_secs(600);
 const SYSTEM: &str = "/api/v1/namespaces/kube-system";
 
-pub async fn run(jobs: &[Job<'_>], cluster: &Cluster) -> Result<()> {
+pub struct Ready;
+
+#[async_trait(?Send)]
+impl Work for Ready {
+    fn phase(&self) -> Phase {
+        Phase::Ready
+    }
+
+    fn scope(&self) -> Scope {
+        Scope::Cluster
+    }
+
+    fn words(&self, _: &Settings) -> String {
+        "wait for the nodes, kube-proxy and CoreDNS".into()
+    }
+
+    async fn finish(&self, jobs: &[Job<'_>]) -> Result<()> {
+        let Some(any) = jobs.first() else { return Ok(()) };
+        await_cluster(jobs, &any.api().await.cluster).await?;
+        jobs.iter().for_each(|job| job.line.finish("ready"));
+        Ok(())
+    }
+}
+
+async fn await_cluster(jobs: &[Job<'_>], cluster: &Cluster) -> Result<()> {
     let names: Vec<&str> = jobs.iter().map(|job| &**job.node.name).collect();
-    let wait = Wait { cluster, line: Line::new("cluster"), deadline: Instant::now() + PATIENCE };
+    let wait = Wait { cluster, line: Line::new("cluster"), deadline: Instant::now() + DEADLINE };
     jobs.iter().for_each(|job| job.line.tick("waiting for the cluster"));
     wait.line.say("checking the nodes, kube-proxy and CoreDNS");
     // After a restart the API repeats old news for a while, so the nodes have the last word.
@@ -59,19 +86,19 @@ impl Wait<'_> {
     /// Watches a collection until `missing` finds nothing to name.
     async fn until(&self, path: &str, missing: impl Fn(&[&Value]) -> Option<String>) -> Result<Vec<Value>> {
         let mut last = None;
-        let patience = self.deadline.saturating_duration_since(Instant::now());
+        let left = self.deadline.saturating_duration_since(Instant::now());
         let complete = |objects: &[&Value]| {
             last = missing(objects);
             last.iter().for_each(|what| self.line.say(format!("waiting for {what}")));
             last.is_none()
         };
-        let watched = self.cluster.watch_until(Request::get(path), patience, complete).await?;
+        let watched = self.cluster.watch_until(Request::get(path), left, complete).await?;
         last.map_or(Ok(watched.objects), |what| Err(gave_up(&what).into()))
     }
 }
 
 fn gave_up(what: &str) -> Failure {
-    Failure::unavailable(format!("waited {} minutes for {what}", PATIENCE.as_secs() / 60))
+    Failure::unavailable(format!("waited {} minutes for {what}", DEADLINE.as_secs() / 60))
         .hint("`kubectl -n kube-system get pods` on the control plane shows where things stand")
 }
 

@@ -9,9 +9,9 @@ use std::{
 
 use anyhow::{Context, Result};
 
+use super::script::{Event, Mark};
 use crate::{
     base::{error::Failure, files, secrets, text},
-    machine::script::{Event, Mark},
     model::journal::MAX_STREAM_BYTES,
     ui::{progress::Line, terminal},
 };

@@ -4,21 +4,25 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use super::Phase;
 use crate::{
-    machine::{script::Script, ssh::Cause},
-    provider::hosts::{LONG, host::Host},
+    machine::{
+        LONG, Recorder, Script,
+        ssh::{Cause, Link},
+    },
+    model::Phase,
     ui::progress::Line,
 };
 
-/// For a guest that a hook has just made, and for a host that may have just been switched on.
-const NEW_GUEST_PATIENCE: Duration = Duration::from_secs(300);
-const USUAL_PATIENCE: Duration = Duration::from_secs(10);
+pub const WORDS: &str = "wait for ssh and cloud-init";
 
-pub async fn reach(host: &Host, new_guest: bool, line: &Line) -> Result<()> {
-    let deadline = Instant::now() + if new_guest { NEW_GUEST_PATIENCE } else { USUAL_PATIENCE };
-    line.say(format!("connecting to {}", host.link.target.host));
-    while let Err(refusal) = host.link.open().await? {
+/// For a guest that a hook has just made, and for a host that may have just been switched on.
+const NEW_GUEST_DEADLINE: Duration = Duration::from_secs(300);
+const USUAL_DEADLINE: Duration = Duration::from_secs(10);
+
+pub async fn run(link: &Link, new_guest: bool, recorder: &Recorder, line: &Line) -> Result<()> {
+    let deadline = Instant::now() + if new_guest { NEW_GUEST_DEADLINE } else { USUAL_DEADLINE };
+    line.say(format!("connecting to {}", link.target.host));
+    while let Err(refusal) = link.open().await? {
         // sshd locks out an address whose logins fail often.
         let (pause, awaited) = match refusal.cause {
             Cause::Network => (1, "waiting for ssh"),
@@ -31,5 +35,6 @@ pub async fn reach(host: &Host, new_guest: bool, line: &Line) -> Result<()> {
         line.say(awaited);
         tokio::time::sleep(Duration::from_secs(pause)).await;
     }
-    host.perform(&Script::as_root(Phase::Ssh, &[include_str!("ssh.sh")], LONG), line).await.map(drop)
+    let script = Script::as_root(Phase::Ssh, &[include_str!("reach.sh")], LONG);
+    recorder.perform(link, &script, line).await.map(drop)
 }

@@ -5,7 +5,7 @@ use std::{net::Ipv4Addr, str::FromStr};
 use anyhow::Result;
 use ipnet::Ipv4Net;
 
-use crate::{base::release::Release, provider::hosts::host::Report};
+use crate::{base::release::Release, machine::Report};
 
 #[derive(Clone, Debug, Default)]
 pub struct Facts {

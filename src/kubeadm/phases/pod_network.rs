@@ -2,51 +2,69 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
+use async_trait::async_trait;
 use futures::future::try_join_all;
 use ipnet::Ipv4Net;
 use serde_json::Value;
 
-use super::{Api, Job, Phase};
+use super::{Found, Job, Work, job::Api};
 use crate::{
     api::Request,
-    base::{
-        error::Failure,
-        input::{MAX_FILE_BYTES, Source},
-        web,
-    },
-    provider::hosts::{
-        BRIEF, Hosts,
+    base::{error::Failure, input::Source},
+    kubeadm::{
+        Settings,
         settings::{CNI_FILE, POD_NETWORK},
     },
+    machine::BRIEF,
+    model::{Phase, topology::Role},
 };
 
-const RANGE_PATIENCE: Duration = Duration::from_secs(240);
+const RANGE_DEADLINE: Duration = Duration::from_secs(240);
 
-/// Reads the topology's manifest, if it names one.
-pub async fn manifest(hosts: &Hosts) -> Result<Option<Source>> {
-    let Some(place) = &hosts.topology.pod_network else { return Ok(None) };
-    let at_its_line = |fault: &dyn std::fmt::Display| hosts.site.recipe.topology.error(place.line, fault);
-    let source = if !place.starts_with("https://") && !place.starts_with("http://") {
-        let path = hosts.topology_folder().unwrap_or(".".as_ref()).join(place.as_str());
-        Source::read(&path)
-            .map_err(|error| at_its_line(&error).hint("a path here starts at this file's folder"))?
-    } else if hosts.workspace.offline {
-        bail!(
-            at_its_line(&"`--offline` rules out fetching the pod network").hint("save it, and name the file")
-        );
-    } else {
-        let fetched = web::get_text(place, MAX_FILE_BYTES as usize).await;
-        let (status, text) = fetched.context("cannot fetch the pod network")?;
-        if status != 200 {
-            bail!("cannot fetch the pod network: {} answered {status}", place.value);
+pub struct PodNetwork;
+
+#[async_trait(?Send)]
+impl Work for PodNetwork {
+    fn phase(&self) -> Phase {
+        Phase::PodNetwork
+    }
+
+    fn words(&self, settings: &Settings) -> String {
+        match &settings.pod_network {
+            Some(manifest) => format!("take the pod network from {manifest}"),
+            None => "add the pod bridge and its routes".into(),
         }
-        Source::from_bytes(place, text.as_bytes())?
-    };
-    Ok(Some(source))
+    }
+
+    fn is_done(&self, found: &Found) -> bool {
+        let has_network = match found.settings.pod_network {
+            Some(_) => found.role == Role::Worker || found.facts.manifest.is_some(),
+            None => !found.facts.cni_files.is_empty(),
+        };
+        found.is_member && has_network
+    }
+
+    async fn run(&self, job: &Job<'_>) -> Result<()> {
+        let api = job.api().await;
+        match job.kubeadm.settings.pod_network {
+            None => add_bridge(job, api).await,
+            Some(_) if job.node.role == Role::Worker => Ok(()),
+            Some(_) => apply_manifest(job, job.kubeadm.ground.pod_network().await?).await,
+        }
+    }
+
+    async fn finish(&self, jobs: &[Job<'_>]) -> Result<()> {
+        match jobs.first() {
+            Some(any) if any.kubeadm.settings.pod_network.is_none() => {
+                add_routes(jobs, any.api().await).await
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
-pub async fn apply_manifest(job: &Job<'_>, manifest: &Source) -> Result<()> {
+async fn apply_manifest(job: &Job<'_>, manifest: &Source) -> Result<()> {
     job.line.say(format!("applying {}", manifest.name));
     let script = job.script(Phase::PodNetwork, &[include_str!("manifest.sh")], BRIEF)?;
     job.perform(&script.set("SOURCE", &manifest.name).set_unrecorded("MANIFEST", &manifest.text))
@@ -54,7 +72,7 @@ pub async fn apply_manifest(job: &Job<'_>, manifest: &Source) -> Result<()> {
         .map(drop)
 }
 
-pub async fn add_bridge(job: &Job<'_>, api: &Api) -> Result<()> {
+async fn add_bridge(job: &Job<'_>, api: &Api) -> Result<()> {
     let name = &**job.node.name;
     job.line.say("waiting for the node's pod addresses");
     let range = pod_ranges(api, &[name]).await?[name];
@@ -65,7 +83,7 @@ pub async fn add_bridge(job: &Job<'_>, api: &Api) -> Result<()> {
 }
 
 /// Routes each node to the others' pods, unless the user has put in a pod network by hand.
-pub async fn add_routes(jobs: &[Job<'_>], api: &Api) -> Result<()> {
+async fn add_routes(jobs: &[Job<'_>], api: &Api) -> Result<()> {
     let names: Vec<&str> = jobs.iter().map(|job| &**job.node.name).collect();
     let ranges = pod_ranges(api, &names).await?;
     let bridged = |job: &&Job| job.needs(Phase::PodNetwork) || job.fit.facts.cni_files == [CNI_FILE];
@@ -94,7 +112,7 @@ pub async fn pod_ranges(api: &Api, names: &[&str]) -> Result<BTreeMap<String, Ip
         ranges = nodes.iter().filter_map(range).collect();
         names.iter().all(|name| ranges.contains_key(*name))
     };
-    api.cluster.watch_until(Request::get("/api/v1/nodes"), RANGE_PATIENCE, all_have_one).await?;
+    api.cluster.watch_until(Request::get("/api/v1/nodes"), RANGE_DEADLINE, all_have_one).await?;
     match names.iter().find(|name| !ranges.contains_key(**name)) {
         Some(name) => bail!(
             Failure::unavailable(format!("the node {name} got no range of pod addresses"))

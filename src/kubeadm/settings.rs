@@ -6,7 +6,10 @@ use ipnet::Ipv4Net;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::{base::release::Release, model::topology::Role, provider::topology::Topology};
+use crate::{
+    base::{input::Located, release::Release},
+    model::topology::{ContainerdSource, Mirrors, Node, Role, Topology},
+};
 
 /// The minor releases that have a package repository and that labctl knows.
 pub const RELEASES: RangeInclusive<u16> = 24..=37;
@@ -23,14 +26,32 @@ pub const UPSTREAM_RUNC: &str = "1.3.3";
 
 const PACKAGES: &str = "https://pkgs.k8s.io";
 
-pub struct Settings<'a> {
-    pub topology: &'a Topology,
+pub struct Settings {
     pub release: Release,
+    pub nodes: Vec<Node>,
+    /// Where the manifest is, if there is to be no bridge.
+    pub pod_network: Option<String>,
+    pub containerd: Option<ContainerdSource>,
+    mirrors: Option<Mirrors>,
+    api_server_args: BTreeMap<String, Located<String>>,
+    feature_gates: BTreeMap<String, Located<bool>>,
 }
 
-impl Settings<'_> {
+impl Settings {
+    pub fn new<P>(topology: Topology<P>, release: Release) -> Self {
+        Self {
+            release,
+            nodes: topology.nodes.value,
+            pod_network: topology.pod_network.map(|place| place.value),
+            containerd: topology.containerd.map(|source| source.value),
+            mirrors: topology.mirrors.map(|mirrors| mirrors.value),
+            api_server_args: topology.api_server_args,
+            feature_gates: topology.feature_gates,
+        }
+    }
+
     pub fn repository(&self) -> String {
-        let mirror = self.topology.mirrors.as_ref().and_then(|mirrors| mirrors.packages.as_deref());
+        let mirror = self.mirrors.as_ref().and_then(|mirrors| mirrors.packages.as_deref());
         format!(
             "{}/core:/stable:/v1.{}/deb/",
             mirror.unwrap_or(PACKAGES).trim_end_matches('/'),
@@ -39,7 +60,7 @@ impl Settings<'_> {
     }
 
     pub fn image_mirror(&self) -> Option<&str> {
-        Some(self.topology.mirrors.as_ref()?.images.as_deref()?.trim_end_matches('/'))
+        Some(self.mirrors.as_ref()?.images.as_deref()?.trim_end_matches('/'))
     }
 
     /// A pattern for apt and for bash.
@@ -54,7 +75,7 @@ impl Settings<'_> {
 
     /// Changes whenever the baseline or the images would.
     pub fn fingerprint(&self) -> String {
-        let runtime = self.topology.containerd.as_deref();
+        let runtime = self.containerd;
         let inputs = format!("{} {} {:?} {runtime:?}", self.release, self.repository(), self.image_mirror());
         hex::encode(&Sha256::digest(inputs)[..8])
     }
@@ -62,7 +83,7 @@ impl Settings<'_> {
     /// `version` is that of the installed kubeadm.
     pub fn init_config(&self, name: &str, address: Ipv4Addr, version: Release) -> String {
         let mut node = self.node_registration(name, address);
-        if self.topology.nodes.iter().all(|node| node.role != Role::Worker) {
+        if self.nodes.iter().all(|node| node.role != Role::Worker) {
             node["taints"] = json!([]);
         }
         let init = json!({
@@ -75,12 +96,11 @@ impl Settings<'_> {
         });
 
         let gates: BTreeMap<&str, bool> =
-            self.topology.feature_gates.iter().map(|(name, on)| (name.as_str(), on.value)).collect();
+            self.feature_gates.iter().map(|(name, on)| (name.as_str(), on.value)).collect();
         let gate_list: Vec<String> = gates.iter().map(|(name, on)| format!("{name}={on}")).collect();
         let gate_list = gate_list.join(",");
         let gate_flag = (!gates.is_empty()).then_some(("feature-gates", gate_list.as_str()));
-        let api_flags =
-            self.topology.api_server_args.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let api_flags = self.api_server_args.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let mut cluster = json!({
             "apiVersion": self.api_version(),
             "kind": "ClusterConfiguration",
@@ -137,25 +157,28 @@ impl Settings<'_> {
 }
 
 #[cfg(test)]
+impl Settings {
+    /// `rest` is a topology from its `nodes` on.
+    pub fn sample(rest: &str, release: &str) -> Self {
+        let source =
+            crate::base::input::Source::sample(&format!("version: 1\nname: t\nprovider: any\n{rest}"));
+        Self::new::<String>(source.versioned(1).unwrap(), release.parse().unwrap())
+    }
+}
+
+#[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::input::Source;
 
-    fn solo(rest: &str) -> Topology {
-        let head =
-            "version: 1\nname: t\nprovider: ssh\nnodes: [{name: a, role: control-plane, address: one}]\n";
-        Topology::parse(&Source::sample(&format!("{head}{rest}"))).unwrap()
-    }
-
-    fn at<'a>(topology: &'a Topology, release: &str) -> Settings<'a> {
-        Settings { topology, release: release.parse().unwrap() }
+    fn solo(rest: &str, release: &str) -> Settings {
+        Settings::sample(&format!("nodes: [{{name: a, role: control-plane}}]\n{rest}"), release)
     }
 
     #[test]
     fn flags_take_the_shape_of_the_releases_config_format() {
-        let topology = solo("api-server-args: {v: 2}\nfeature-gates: {A: true, B: false}\n");
+        let rest = "api-server-args: {v: 2}\nfeature-gates: {A: true, B: false}\n";
         let cluster = |release: &str| -> Value {
-            let settings = at(&topology, release);
+            let settings = solo(rest, release);
             let config = settings.init_config("a", Ipv4Addr::LOCALHOST, settings.release);
             serde_json::from_str(config.split("---\n").nth(2).unwrap()).unwrap()
         };
@@ -168,8 +191,8 @@ mod tests {
 
     #[test]
     fn a_release_picks_its_packages_and_runtime() {
-        let topology = solo("mirrors: {packages: 'https://mirror.example/k8s/'}\n");
-        let (minor, patch) = (at(&topology, "1.35"), at(&topology, "1.36.1"));
+        let rest = "mirrors: {packages: 'https://mirror.example/k8s/'}\n";
+        let (minor, patch) = (solo(rest, "1.35"), solo(rest, "1.36.1"));
         assert_eq!(minor.repository(), "https://mirror.example/k8s/core:/stable:/v1.35/deb/");
         assert_eq!([minor.package_version(), patch.package_version()], ["1.35.*", "1.36.1-*"]);
         assert_eq!([minor.oldest_containerd(), patch.oldest_containerd()], [(1, 6), (2, 0)]);

@@ -1,0 +1,52 @@
+//! The images that a node needs, pulled ahead of kubeadm and side by side.
+
+use anyhow::{Context, Result};
+use async_trait::async_trait;
+
+use super::{Found, Job, Work};
+use crate::{
+    kubeadm::Settings,
+    machine::LONG,
+    model::{Phase, topology::Role},
+};
+
+pub struct Images;
+
+#[async_trait(?Send)]
+impl Work for Images {
+    fn phase(&self) -> Phase {
+        Phase::Images
+    }
+
+    fn words(&self, _: &Settings) -> String {
+        "pull the images".into()
+    }
+
+    fn is_done(&self, found: &Found) -> bool {
+        found.is_member || found.facts.images == Some(found.settings.fingerprint())
+    }
+
+    async fn run(&self, job: &Job<'_>) -> Result<()> {
+        // Nodes often share an uplink or a CPU, and a worker has time to spare during `kubeadm init`.
+        if job.node.role == Role::Worker {
+            job.line.tick("waiting for the control plane's images");
+            job.milestones.has_images.wait().await;
+        }
+        let settings = job.kubeadm.settings;
+        let script = job
+            .script(Phase::Images, &[include_str!("images.sh")], LONG * 2)?
+            .set("SETTINGS", settings.fingerprint())
+            .set("VERSION", job.version()?)
+            .set("IMAGE_MIRROR", settings.image_mirror().unwrap_or_default())
+            .set("ROLE", if job.node.role == Role::Worker { "worker" } else { "control-plane" });
+        job.line.say("pulling the images");
+        job.perform(&script).await.map(drop)
+    }
+
+    async fn leave(&self, job: &Job<'_>) -> Result<()> {
+        if job.node.role == Role::ControlPlane {
+            job.milestones.has_images.set(()).context("there are two control planes")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! The plan of `teardown`: destroy the guests or clean the hosts, then hang up.
+
+use anyhow::{Result, bail};
+use futures::{
+    FutureExt,
+    future::{join_all, try_join_all},
+};
+
+use super::{Hosts, hooks::Hook};
+use crate::{
+    base::error::Failure,
+    kubeadm,
+    machine::{Machine, ssh::Link},
+    provider::{Disks, Plan},
+    shell::Home,
+    ui::terminal,
+};
+
+pub(super) fn plan(hosts: &Hosts) -> Result<Plan<'_>> {
+    let with_way_out = |error: anyhow::Error| -> anyhow::Error {
+        let forget = hosts.workspace.lab.command("teardown --forget");
+        Failure::of(&error).hint(format!("if a host is gone for good, {forget} drops the lab")).into()
+    };
+    let record = hosts.record.read().map_err(with_way_out)?;
+    let (mut lines, undo) = match hosts.hooks.destroy() {
+        _ if !record.has_changed_anything() => (Vec::new(), async { Ok(Disks::Kept) }.boxed_local()),
+        Some(hook) => (vec![hook.words()], destroy(hosts, hook).boxed_local()),
+        None => {
+            let lines = record.touched.iter().flat_map(|node| kubeadm::describe_cleaning(node));
+            (lines.collect(), clean(hosts).boxed_local())
+        }
+    };
+    lines.push("close the ssh connections".to_owned());
+    Ok(Plan::default().then_destroying(lines, async move {
+        // The connections are closed after a failure too.
+        let (undone, closed) = (undo.await, hosts.fleet.disconnect().await);
+        undone.and_then(|disks| closed.map(|()| disks)).map_err(with_way_out)
+    }))
+}
+
+async fn destroy(hosts: &Hosts, hook: &Hook) -> Result<Disks> {
+    // A create hook succeeds on guests that exist already, so having run it does not make them the lab's.
+    let kubeadm = hosts.kubeadm();
+    let in_use = try_join_all(hosts.fleet.links().map(|link| kubeadm.serves_others(link))).await?;
+    if let Some((name, _)) = hosts.fleet.names().zip(in_use).find(|(_, in_use)| *in_use) {
+        terminal::warn(format!("{name} is in somebody else's use, so {} does not run", hook.name));
+        return clean(hosts).await;
+    }
+    // While the guests are still there to see the connections off.
+    hosts.fleet.disconnect().await?;
+    hosts.hooks.run(hook).await.map(|()| Disks::Gone)
+}
+
+async fn clean(hosts: &Hosts) -> Result<Disks> {
+    let closed = hosts.close().await;
+    clean_touched(hosts).await.and(closed).map(|()| Disks::Kept)
+}
+
+/// When a host is unreachable it cleans the rest, and fails with what remains.
+async fn clean_touched(hosts: &Hosts) -> Result<()> {
+    let touched = hosts.record.read()?.touched;
+    let links: Vec<&Link> = hosts.fleet.links().filter(|link| touched.contains(link.name())).collect();
+    let outcomes = links.iter().map(async |&link| {
+        hosts.kubeadm().clean(link).await?;
+        hosts.record.update(|record| {
+            record.touched.remove(link.name());
+        })
+    });
+    let outcomes = links.iter().zip(join_all(outcomes).await);
+    let (names, failures): (Vec<&str>, Vec<Failure>) =
+        outcomes.filter_map(|(link, outcome)| Some((link.name(), Failure::of(&outcome.err()?)))).unzip();
+    if failures.is_empty() {
+        return Ok(());
+    }
+    let causes: Vec<&str> = failures.iter().map(|failure| failure.message.as_str()).collect();
+    let message =
+        format!("the lab's cluster and settings remain on {}\n{}", names.join(", "), causes.join("\n"));
+    let hints = failures.iter().flat_map(|failure| failure.hints.clone()).collect();
+    let again = hosts.workspace.lab.command("teardown");
+    bail!(
+        Failure { hints, ..Failure::unavailable(message) }
+            .hint(format!("the lab is kept, and {again} finishes the job"))
+    )
+}
