@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::HashMap};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIGroupList, APIResource, APIResourceList};
 use kube::core::{ApiResource, GroupVersionKind};
 use serde_json::Value;
@@ -18,6 +18,16 @@ use crate::{
 
 /// Asked before all other groups, so that the usual names cost one request.
 const USUAL_API_VERSIONS: [&str; 3] = ["v1", "storage.k8s.io/v1", "apps/v1"];
+
+/// The server does not know a kind, which on another release it may.
+#[derive(Debug)]
+pub struct Unserved;
+
+impl std::fmt::Display for Unserved {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the kind is not served")
+    }
+}
 
 pub struct Discovery {
     cluster: Cluster,
@@ -63,7 +73,8 @@ impl Discovery {
             }
         }
         let failure = Failure::requirement(format!("the server has no resource named `{name}`"));
-        bail!(failure.hint("`kubectl api-resources` lists those that it has"))
+        Err(anyhow::Error::from(failure.hint("`kubectl api-resources` lists those that it has"))
+            .context(Unserved))
     }
 
     /// Each version of a group with its resources, as the server lists them now.
@@ -138,7 +149,7 @@ impl Discovery {
 
     /// The object or list, or None where there is no such object.
     pub async fn read(&self, object: &ObjectName) -> Result<Option<Value>> {
-        let exchange = self.cluster.send(Request::get(self.path_of(object).await?)).await?.without_secrets();
+        let exchange = self.cluster.send(Request::get(self.path_of(object).await?)).await?;
         if exchange.status == 404 { Ok(None) } else { exchange.accepted()?.json().map(Some) }
     }
 }

@@ -2,6 +2,7 @@
 
 mod discovery;
 pub mod kubeconfig;
+mod relay;
 mod request;
 mod watch;
 
@@ -20,7 +21,11 @@ use kube::{
 };
 use serde_json::Value;
 
-pub use self::{discovery::Discovery, request::Request};
+pub use self::{
+    discovery::{Discovery, Unserved},
+    relay::Relay,
+    request::Request,
+};
 use crate::{base::error::Failure, model::Exchange};
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
@@ -117,13 +122,9 @@ impl Cluster {
         Ok(rfc2822::DateTimeParser::new().parse_timestamp(date.as_bytes())?)
     }
 
-    /// Reads the cluster's Secrets, unrecorded, so that their values are masked wherever they turn up.
-    /// A user who may not list them all gets the masking by shape alone.
-    pub async fn learn_secrets(&self) {
-        let unrecorded = Self { capture: None, ..self.clone() };
-        if let Ok(mut secrets) = unrecorded.call(Request::get("/api/v1/secrets")).await {
-            crate::base::secrets::blank_secret(&mut secrets);
-        }
+    /// A client whose exchanges are not captured.
+    pub fn unrecorded(&self) -> Self {
+        Self { capture: None, ..self.clone() }
     }
 
     async fn open(&self, request: &Request) -> Result<(Exchange, Body)> {
@@ -139,15 +140,13 @@ impl Cluster {
         let body = Body::from(sent.clone().unwrap_or_default().into_bytes());
         let (head, body) =
             self.client.send(head.body(body)?).await.map_err(|error| self.lost(&error))?.into_parts();
-        let warnings = head.headers.get_all(http::header::WARNING).iter();
+
         let exchange = Exchange {
             method: request.method.to_string(),
             path: request.path.clone(),
             sent,
             status: head.status.as_u16(),
-            warnings: warnings
-                .map(|header| request::warning_text(&String::from_utf8_lossy(header.as_bytes())))
-                .collect(),
+            warnings: request::warnings(&head.headers),
             body: String::new(),
             millis: 0,
         };

@@ -54,8 +54,13 @@ impl Request {
     }
 }
 
+pub(super) fn warnings(headers: &http::HeaderMap) -> Vec<String> {
+    let warnings = headers.get_all(http::header::WARNING).iter();
+    warnings.map(|header| warning_text(&String::from_utf8_lossy(header.as_bytes()))).collect()
+}
+
 /// The text inside a header such as `299 - "text"`.
-pub(super) fn warning_text(header: &str) -> String {
+fn warning_text(header: &str) -> String {
     let quoted = header.find('"').map_or(header, |start| &header[start..]);
     serde_json::from_str(quoted).unwrap_or_else(|_| header.to_owned())
 }

@@ -3,52 +3,112 @@
 use std::{
     borrow::Cow,
     collections::BTreeSet,
-    sync::{LazyLock, Mutex, PoisonError},
+    sync::{LazyLock, Mutex, MutexGuard, PoisonError},
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
 
-const MASK: &str = "[redacted]";
+pub const MASK: &str = "[redacted]";
 
 /// A shorter value would mask ordinary words wherever they stand.
 const SHORTEST_LEARNED: usize = 6;
+/// Up to this length, a value of small letters is more often somebody's name than their password.
+const LONGEST_EVERYDAY: usize = 12;
 
-/// Values of the Secrets that this process has seen, plain and in base64.
-static LEARNED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+struct Knowledge {
+    /// Values of the Secrets seen so far, plain and in base64.
+    learned: BTreeSet<String>,
+    /// The texts of exercises. What they spell out is no secret.
+    public: BTreeSet<String>,
+}
 
-/// Credentials that can be told by their shape. The `keep` group is their label.
+static KNOWLEDGE: Mutex<Knowledge> =
+    Mutex::new(Knowledge { learned: BTreeSet::new(), public: BTreeSet::new() });
+
+fn knowledge() -> MutexGuard<'static, Knowledge> {
+    KNOWLEDGE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Knowledge {
+    fn is_public(&self, value: &str) -> bool {
+        self.public
+            .iter()
+            .any(|text| text.match_indices(value).any(|(at, _)| stands_alone(text, at, value.len())))
+    }
+}
+
+/// Credentials that can be told by their shape, or by the `label` before them.
 static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r#"(?x-u)
           -----BEGIN[A-Z\ ]*PRIVATE\ KEY-----(?su:.*?)(?:-----END[A-Z\ ]*PRIVATE\ KEY-----|\z)
         | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}
-        | (?P<keep>client-key-data"?:\ *"?|--certificate-key[=\ ]|Authorization:\ Bearer\ )[\w+/=.-]{16,}
+        | (?P<label>(?:client-key-data|\btoken)"?:\ *"?|--(?:certificate-key|token)[=\ ]|Authorization:\ Bearer\ )
+          (?P<value>[\w+/=.-]{9,})
         | \b[a-z0-9]{6}\.[a-z0-9]{16}\b
         "#,
     )
     .expect("the pattern is valid")
 });
 
-static LITERALS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r#"(?:--from-literal[= ]["']?[\w.-]+=|--docker-password[= ])(?:'([^']*)'|"([^"]*)"|([^\s"']+))"#,
-    )
-    .expect("the pattern is valid")
-});
+/// Masks private keys and tokens. It knows no Secret, so it can change no name.
+pub fn mask_shapes(text: &str) -> Cow<'_, str> {
+    SHAPES.replace_all(text, |found: &Captures| match (found.name("label"), found.name("value")) {
+        // `DATA+OMITTED` is kubectl's own mask.
+        (_, Some(value)) if value.as_str() == "DATA+OMITTED" || knowledge().is_public(value.as_str()) => {
+            found[0].to_owned()
+        }
+        (label, _) => format!("{}{MASK}", label.map_or("", |label| label.as_str())),
+    })
+}
 
-/// Masks private keys, tokens and the values of every Secret seen so far.
+/// Also masks the values of every Secret seen so far, but for everyday words.
 pub fn mask(text: &str) -> Cow<'_, str> {
-    let mut text = SHAPES.replace_all(text, format!("${{keep}}{MASK}"));
-    let learned = LEARNED.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut found: Vec<&String> = learned.iter().filter(|value| text.contains(*value)).collect();
+    mask_learned(mask_shapes(text), |value| !is_everyday(value))
+}
+
+/// Masks everyday words too, in the output of a command that read a Secret's values.
+pub fn mask_revealed(text: &str) -> Cow<'_, str> {
+    // A name that is also a value stays: `namespace: default` tells nothing about the Secret.
+    let line = |line: &str| match line.trim_start_matches([' ', '"']).starts_with("name") {
+        true => line.to_owned(),
+        false => mask_learned(line.into(), is_everyday).into_owned(),
+    };
+    mask(text).split_inclusive('\n').map(line).collect()
+}
+
+fn mask_learned(mut text: Cow<'_, str>, applies: impl Fn(&str) -> bool) -> Cow<'_, str> {
+    let knowledge = knowledge();
+    let mut found: Vec<&String> =
+        knowledge.learned.iter().filter(|value| applies(value) && text.contains(*value)).collect();
     // Longest first, so that a value inside another does not leave the rest of that one showing.
     found.sort_by_key(|value| std::cmp::Reverse(value.len()));
     for value in found {
-        text = text.replace(value, MASK).into();
+        let could_be_a_name = value.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
+        let (mut masked, mut copied) = (String::new(), 0);
+        for (at, _) in text
+            .match_indices(value.as_str())
+            .filter(|(at, _)| !could_be_a_name || stands_alone(&text, *at, value.len()))
+        {
+            masked += &text[copied..at];
+            masked += MASK;
+            copied = at + value.len();
+        }
+        text = (masked + &text[copied..]).into();
     }
     text
+}
+
+fn is_everyday(value: &str) -> bool {
+    value.len() <= LONGEST_EVERYDAY && value.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
+}
+
+/// Whether the text at a place is no part of a longer name.
+fn stands_alone(text: &str, at: usize, length: usize) -> bool {
+    let continues = |c: char| c.is_ascii_alphanumeric() || c == '-';
+    !text[..at].ends_with(continues) && !text[at + length..].starts_with(continues)
 }
 
 pub fn mask_in_place(text: &mut String) {
@@ -58,11 +118,11 @@ pub fn mask_in_place(text: &mut String) {
 }
 
 /// Masks every string in a JSON value.
-pub fn mask_strings(value: &mut Value) {
+pub fn mask_strings(value: &mut Value, mask: fn(&str) -> Cow<'_, str>) {
     match value {
-        Value::String(text) => mask_in_place(text),
-        Value::Array(items) => items.iter_mut().for_each(mask_strings),
-        Value::Object(fields) => fields.values_mut().for_each(mask_strings),
+        Value::String(text) => *text = mask(text).into_owned(),
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_strings(item, mask)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| mask_strings(field, mask)),
         _ => {}
     }
 }
@@ -92,31 +152,65 @@ pub fn blank_secret(value: &mut Value) {
     }
 }
 
-/// Learns the Secret values that a shell command spells out, in flags or in a here-document.
-pub fn learn_from_command(command: &str) {
-    if !command.to_lowercase().contains("secret") {
-        return;
+/// The object or list, without its values if it is a Secret or a list of them.
+pub fn concealed(object: &Value) -> Cow<'_, Value> {
+    let mut object = Cow::Borrowed(object);
+    if object["kind"] == "Secret" || object["kind"] == "SecretList" || object["items"][0]["kind"] == "Secret"
+    {
+        blank_secret(object.to_mut());
     }
-    for found in LITERALS.captures_iter(command) {
-        let value = found.iter().skip(1).flatten().next().map(|value| value.as_str());
-        blank_and_learn(&mut value.filter(|value| !value.contains('$')).into());
-    }
-    let from_opening = command.split_once("<<").and_then(|(_, rest)| rest.split_once('\n'));
-    let body = from_opening.and_then(|(_, rest)| rest.rsplit_once('\n')).unwrap_or_default().0;
-    let documents = body.split("\n---").filter_map(|document| serde_yaml::from_str::<Value>(document).ok());
-    documents
-        .filter(|document| document["kind"] == "Secret")
-        .for_each(|mut secret| blank_secret(&mut secret));
+    object
 }
 
 fn blank_and_learn(value: &mut Value) {
-    if let Value::String(text) = std::mem::replace(value, MASK.into()) {
-        let decoded = BASE64_STANDARD.decode(&text).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-        let forms = [Some(BASE64_STANDARD.encode(&text)), decoded, Some(text)];
-        let forms = forms.into_iter().flatten().map(|form| form.trim().to_owned());
-        let mut learned = LEARNED.lock().unwrap_or_else(PoisonError::into_inner);
-        learned.extend(forms.filter(|form| form.len() >= SHORTEST_LEARNED));
+    std::mem::replace(value, MASK.into()).as_str().into_iter().for_each(learn);
+}
+
+/// Learns the credentials of a kubeconfig's users.
+pub fn learn_from_kubeconfig(text: &str) {
+    let config: Value = serde_yaml::from_str(text).unwrap_or_default();
+    for user in config["users"].as_array().into_iter().flatten().map(|named| &named["user"]) {
+        let provided = user["auth-provider"]["config"].as_object().into_iter().flatten();
+        let provided = provided
+            .filter(|(key, _)| key.contains("token") || key.contains("secret"))
+            .map(|(_, value)| value);
+        ["client-key-data", "token", "password"]
+            .iter()
+            .map(|key| &user[key])
+            .chain(provided)
+            .filter_map(Value::as_str)
+            .for_each(learn);
     }
+}
+
+fn learn(text: &str) {
+    let decoded = BASE64_STANDARD.decode(text).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+    let forms = [Some(BASE64_STANDARD.encode(text)), decoded, Some(text.to_owned())];
+    let mut forms: Vec<String> = forms
+        .into_iter()
+        .flatten()
+        .map(|form| form.trim().to_owned())
+        .filter(|form| !form.is_empty())
+        .collect();
+    let mut knowledge = knowledge();
+    if text != MASK && !forms.iter().any(|form| knowledge.is_public(form)) {
+        forms.retain(|form| form.len() >= SHORTEST_LEARNED);
+        knowledge.learned.extend(forms);
+    }
+}
+
+/// Says that anybody who reads the exercise has this text.
+pub fn publish(text: &str) {
+    knowledge().public.insert(text.to_owned());
+}
+
+/// For the next command, which would otherwise print what this one has hidden.
+pub fn learned() -> BTreeSet<String> {
+    knowledge().learned.clone()
+}
+
+pub fn remember(values: BTreeSet<String>) {
+    knowledge().learned.extend(values);
 }
 
 #[cfg(test)]
@@ -132,21 +226,8 @@ mod tests {
         assert_eq!(mask("join --token abc123.0123456789abcdef x"), "join --token [redacted] x");
         assert_eq!(mask("client-key-data: LS0tLS1CRUdJTiBSU0Eg=="), "client-key-data: [redacted]");
         assert_eq!(mask("eyJhbGciOiJSUzI1.eyJhdWQiOlsi.c2lnbmF0dXJl"), "[redacted]");
+        assert_eq!(mask("  token: A1b2C3d4e5 --token=Z9y8X7w6v5"), "  token: [redacted] --token=[redacted]");
         assert_eq!(mask("storage.k8s.io/v1 pair-w1"), "storage.k8s.io/v1 pair-w1");
-    }
-
-    #[test]
-    fn values_that_a_command_spells_out_are_learned() {
-        learn_from_command(
-            "kubectl create secret generic s --from-literal=a='first value' --from-literal b=second-1",
-        );
-        learn_from_command(
-            "cat >s <<EOF\nkind: ConfigMap\ndata: {a: harmless}\n---\nkind: Secret\nstringData: {a: third-1}\nEOF",
-        );
-        assert_eq!(
-            mask("first value second-1 third-1 harmless"),
-            "[redacted] [redacted] [redacted] harmless"
-        );
     }
 
     #[test]
@@ -155,5 +236,22 @@ mod tests {
         blank_secret(&mut list);
         assert_eq!(list, json!({"items": [{"data": {"password": MASK}}]}));
         assert_eq!(mask("troubador-42 dHJvdWJhZG9yLTQy"), "[redacted] [redacted]");
+    }
+
+    #[test]
+    fn a_value_that_the_text_spells_out_is_no_secret() {
+        publish("--from-literal=a=Spelled1 --from-literal=b=Half2$RANDOM");
+        blank_secret(&mut json!({"data": {"a": "U3BlbGxlZDE=", "b": "SGFsZjI5OTk="}}));
+        assert_eq!(mask("Spelled1 U3BlbGxlZDE= Half2999"), "Spelled1 U3BlbGxlZDE= [redacted]");
+    }
+
+    #[test]
+    fn an_everyday_word_is_masked_only_where_a_secret_is_read_and_never_in_a_name() {
+        blank_secret(&mut json!({"stringData": {"user": "mariadb"}}));
+        assert_eq!(mask("pod mariadb"), "pod mariadb");
+        assert_eq!(
+            mask_revealed("mariadb\n  name: mariadb\nmariadb-0"),
+            "[redacted]\n  name: mariadb\nmariadb-0"
+        );
     }
 }

@@ -10,7 +10,6 @@ use crate::{
     base::{error::Failure, name::Name},
     engine::Limits,
     lab::Options,
-    model::journal::{Judgement, Verdict},
     provider::topology,
     ui::{Page, Tone, terminal},
 };
@@ -27,7 +26,7 @@ pub struct Common {
     /// Give one of the exercise's variables a value
     #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
-    /// Exit with 1 when a prediction differs or was not measured
+    /// Exit with 1 for a finding, something not measured, a failed command or a run that judged nothing
     #[arg(long, global = true)]
     pub strict: bool,
     /// Print the plan and change nothing
@@ -100,15 +99,10 @@ impl Common {
         })
     }
 
-    /// Under `--strict`, fails for each prediction that differs or was not measured.
-    pub fn enforce<'a>(&self, predictions: impl IntoIterator<Item = &'a Judgement>) -> Result<()> {
-        let faults: Vec<String> = predictions
-            .into_iter()
-            .filter(|judgement| matches!(judgement.verdict, Verdict::Differs | Verdict::NotMeasured))
-            .map(|judgement| format!("\n  {}: {}", judgement.id, judgement.verdict.name()))
-            .collect();
+    /// Under `--strict`, fails if there is any fault.
+    pub fn enforce(&self, faults: Vec<String>) -> Result<()> {
         if self.strict && !faults.is_empty() {
-            bail!(Failure::requirement(format!("--strict allows none of these:{}", faults.concat())));
+            bail!(Failure::requirement(format!("--strict allows none of these:\n  {}", faults.join("\n  "))));
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use crate::{
     engine::Mode,
     lab::{Lab, consent},
     model::{exercise::Exercise, journal::Outcome},
+    report::tally::Tally,
 };
 
 /// Print the Expect table and the findings
@@ -23,7 +24,7 @@ impl Args {
         }
         let outcome = engine.expect(&exercise, mode).await?;
         print(&outcome, &exercise, common)?;
-        common.enforce(&outcome.predictions)
+        common.enforce(Tally::of(&outcome).faults())
     }
 }
 

@@ -62,6 +62,6 @@ impl Args {
             failures.iter().for_each(terminal::report);
             bail!(last);
         }
-        common.enforce(matrix.runs.iter().flat_map(|run| &run.report.predictions))
+        common.enforce(matrix.runs.iter().flat_map(|run| run.report.tally().faults()).collect())
     }
 }

@@ -37,7 +37,7 @@ impl Args {
         let report = lab.report()?;
         let format = self.format.unwrap_or(if common.wants_json() { Format::JSON } else { Format::USUAL });
         terminal::print_rendered(&report.render(format)?)?;
-        common.enforce(&report.predictions)
+        common.enforce(report.tally().faults())
     }
 }
 

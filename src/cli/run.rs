@@ -4,7 +4,7 @@ use super::{Common, expect, report::ReportFlags, step, up_flags::UpFlags};
 use crate::{
     base::error::Failure,
     lab::{Stage, down, run},
-    report::export::Report,
+    report::{export::Report, tally::Tally},
     ui::terminal,
 };
 
@@ -38,6 +38,11 @@ impl Args {
             }
             expect::print(&outcome, &exercise, common).map(|()| outcome)
         });
+        if shown.is_err()
+            && let Ok(report) = lab.report()
+        {
+            report.tally().failures().iter().for_each(|line| terminal::note(format!("{line} in all.")));
+        }
         let ended = match (self.keep, lab.state.stage) {
             (_, Stage::Down) => Ok(()),
             (true, _) => {
@@ -54,6 +59,6 @@ impl Args {
         }
         let outcome = shown?;
         ended.and(reported)?;
-        common.enforce(&outcome.predictions)
+        common.enforce(Tally::of(&outcome).faults())
     }
 }

@@ -12,7 +12,7 @@ use crate::{
         exercise::{Exercise, blocks},
         journal::{Entry, History, Note},
     },
-    report::task::Task,
+    report::{tally::Tally, task::Task},
     ui::{Page, terminal},
 };
 
@@ -149,11 +149,12 @@ pub fn conclude(
     common: &Common,
 ) -> Result<()> {
     let steps: Vec<_> = numbers.iter().filter_map(|number| history.done(*number)).collect();
-    let predictions: Vec<_> = steps.iter().flat_map(|step| &step.end.predictions).collect();
-    let document = json!({"exercise": exercise.name, "server": lab.state.server, "steps": steps, "predictions": predictions});
+    let predictions: Vec<_> = steps.iter().flat_map(|step| step.end.predictions.clone()).collect();
+    let failed: Vec<_> = steps.iter().flat_map(|step| step.failed_commands()).cloned().collect();
+    let document = json!({"exercise": exercise.name, "server": lab.state.server, "steps": steps, "predictions": predictions, "failed_commands": failed});
     common.print(document, |_| {})?;
     if history.next_step(exercise.steps.len()).is_none() {
         terminal::hint(format!("every step has run; {} prints the table", lab.folder.command("expect")));
     }
-    common.enforce(predictions)
+    common.enforce(Tally { predictions: &predictions, failed_commands: &failed }.faults_of_steps())
 }

@@ -28,12 +28,7 @@ impl Args {
         }
         let exercise = crate::load::exercise(&crate::load::reference(&self.path)?)?;
         exercise.values(&common.options().set)?;
-        for line in &exercise.stray_fences {
-            let place = format!("{}:{line}", self.path);
-            terminal::warn(format!(
-                "{place}: this fence never runs, since a heading or a bold label ended its section"
-            ));
-        }
+        exercise.warnings.iter().for_each(terminal::warn);
         for (place, placeholder) in exercise.actions().flat_map(Action::unfilled) {
             terminal::warn(format!("{place}: the placeholder `{placeholder}` is not filled"));
         }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::Reading;
 use crate::model::exercise::{Matcher, Test, Values, as_text, distinct};
 
 #[derive(Debug, PartialEq)]
@@ -11,16 +12,63 @@ pub struct Comparison {
     pub passed: Option<bool>,
 }
 
+/// The comparison, or why the reading cannot decide it.
+pub fn measure(test: &Test, reading: Reading, values: &Values) -> Result<Comparison, String> {
+    let has_path = test.path.as_ref().is_some_and(|path| !path.is_whole());
+    let asks_for_existence =
+        !has_path && matches!(test.matcher, Some(Matcher::Present(_) | Matcher::Equals(Value::Null)));
+    match reading {
+        Reading::Unmeasured(why) => Err(why),
+        Reading::Whole(value) => Ok(compare(test, &value, values)),
+        Reading::Missing(_) if asks_for_existence => Ok(compare(test, &Value::Null, values)),
+        Reading::Missing(why) => measure(test, Reading::Doubtful(Value::Null, why), values),
+        Reading::Doubtful(value, why) => {
+            let comparison = compare(test, &value, values);
+            let holds_by_absence = comparison.passed == Some(true) && passes_on_nothing(test, values);
+            if holds_by_absence { Err(why) } else { Ok(comparison) }
+        }
+        Reading::Cut(value, why) => {
+            let comparison = compare(test, &value, values);
+            let stands = match (&test.matcher, comparison.passed) {
+                (None, _) | (Some(Matcher::Lacks(_) | Matcher::Present(false)), Some(false)) => true,
+                // A pattern may be tied to an end that was not the real one.
+                (Some(Matcher::Contains(_) | Matcher::Matches(_) | Matcher::Present(true)), Some(true)) => {
+                    let longer = json!(format!("{}\0", as_text(&value)));
+                    !passes_on_nothing(test, values) && compare(test, &longer, values).passed == Some(true)
+                }
+                _ => false,
+            };
+            if stands { Ok(comparison) } else { Err(why) }
+        }
+    }
+}
+
+fn passes_on_nothing(test: &Test, values: &Values) -> bool {
+    [Value::Null, json!(""), json!([]), json!({})].iter().any(|nothing| {
+        let is_there =
+            nothing.is_object() && matches!(test.matcher, Some(Matcher::Present(true) | Matcher::Count(1)));
+        !is_there && compare_found(test, vec![nothing], nothing == "", values).passed == Some(true)
+    })
+}
+
 pub fn compare(test: &Test, subject: &Value, values: &Values) -> Comparison {
-    let mut found = test.path.as_ref().map_or_else(|| vec![subject], |path| path.find(subject));
+    match test.path.as_ref().filter(|path| !path.is_whole()) {
+        Some(path) => compare_found(test, path.find(subject), false, values),
+        None => compare_found(test, vec![items_of_list(subject).unwrap_or(subject)], subject == "", values),
+    }
+}
+
+/// `is_silence` is a command that printed nothing, which unlike an empty field is absent.
+fn compare_found(test: &Test, mut found: Vec<&Value>, is_silence: bool, values: &Values) -> Comparison {
     found.retain(|value| !value.is_null());
     // A path to a list stands for the list's items.
     let items: Vec<&Value> = match found[..] {
         [Value::Array(items)] => items.iter().collect(),
         _ => found.clone(),
     };
+    let count = if is_silence { 0 } else { items.len() };
     let observed = match (&test.matcher, &found[..]) {
-        (Some(Matcher::Count(_)), _) => json!(items.len()),
+        (Some(Matcher::Count(_)), _) => json!(count),
         (Some(Matcher::Set(_)), _) => json!(distinct(items.iter().copied())),
         (_, []) => Value::Null,
         (_, [one]) => (*one).clone(),
@@ -29,8 +77,13 @@ pub fn compare(test: &Test, subject: &Value, values: &Values) -> Comparison {
     let any_text = |passes: &dyn Fn(&str) -> bool| items.iter().any(|item| passes(&as_text(item)));
     let expected = test.expected(values);
     let passed = test.matcher.as_ref().map(|matcher| match matcher {
-        Matcher::Equals(_) | Matcher::Count(_) | Matcher::Set(_) => same(&expected, &observed),
-        Matcher::Present(present) => *present != found.is_empty(),
+        Matcher::Equals(_) | Matcher::Count(_) => same(&expected, &observed),
+        Matcher::Set(_) => {
+            let wanted = expected.as_array().map_or(&[][..], Vec::as_slice);
+            wanted.iter().all(|one| items.iter().any(|item| same(one, item)))
+                && items.iter().all(|item| wanted.iter().any(|one| same(one, item)))
+        }
+        Matcher::Present(present) => *present == (count > 0),
         Matcher::Contains(part) => any_text(&|text| text.contains(&part.fill(values))),
         Matcher::Lacks(part) => !any_text(&|text| text.contains(&part.fill(values))),
         Matcher::Matches(pattern) => any_text(&|text| pattern.is_match(text)),
@@ -38,13 +91,31 @@ pub fn compare(test: &Test, subject: &Value, values: &Values) -> Comparison {
     Comparison { observed, passed }
 }
 
-/// An author's unquoted `true` or `3` equals an annotation's or a command's "true" or "3".
-fn same(expected: &Value, observed: &Value) -> bool {
-    match (expected, observed) {
-        (Value::Bool(_) | Value::Number(_), Value::String(text)) => as_text(expected) == *text,
-        _ => expected == observed,
+/// All of a kind stand for their items, not for the one document that holds them.
+fn items_of_list(subject: &Value) -> Option<&Value> {
+    subject.get("items").filter(|items| items.is_array() && subject["metadata"]["name"].is_null())
+}
+
+/// A number or a truth value equals the same written as text. Two texts are never read as numbers.
+fn same(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(number), Value::String(text)) | (Value::String(text), Value::Number(number)) => {
+            number.to_string() == *text
+        }
+        (Value::Bool(truth), Value::String(text)) | (Value::String(text), Value::Bool(truth)) => {
+            truth.to_string() == *text
+        }
+        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
+        }
+        _ => a == b,
     }
 }
+
+#[cfg(test)]
+mod properties;
 
 #[cfg(test)]
 mod tests {
@@ -82,5 +153,29 @@ mod tests {
     #[test]
     fn a_question_is_only_observed() {
         assert_eq!(compare(".node", None), (None, json!("w1")));
+    }
+
+    #[test]
+    fn a_number_equals_the_same_number_as_text_and_no_other() {
+        assert!(
+            same(&json!("2"), &json!(2))
+                && same(&json!([{"a": 2}]), &json!([{"a": "2"}]))
+                && same(&json!(2.0), &json!(2))
+        );
+        assert!(!same(&json!(1.1), &json!("1.10")) && !same(&json!("02"), &json!("2")));
+    }
+
+    #[test]
+    fn an_empty_list_or_output_has_nothing_present() {
+        for nothing in [json!({"kind": "PodList", "metadata": {}, "items": []}), json!([]), json!("")] {
+            let passed = |matcher| {
+                super::compare(&Test { path: None, matcher: Some(matcher) }, &nothing, &Values::new()).passed
+            };
+            assert_eq!(
+                [passed(Matcher::Present(false)), passed(Matcher::Count(0))],
+                [Some(true); 2],
+                "{nothing}"
+            );
+        }
     }
 }

@@ -2,6 +2,10 @@
 
 mod check;
 pub mod likeness;
+mod reading;
 pub mod verdict;
 
-pub use check::compare;
+pub use self::{
+    check::compare,
+    reading::{Reading, Shadow},
+};

@@ -2,13 +2,14 @@
 
 use serde_json::Value;
 
-use crate::model::{
-    exercise::{Prediction, Values},
-    journal::{Judgement, Verdict},
+use super::{Reading, check::measure};
+use crate::{
+    base::secrets,
+    model::{
+        exercise::{Prediction, Values},
+        journal::{Judgement, Verdict},
+    },
 };
-
-/// A check's subject, or why it could not be read.
-pub type Reading = Result<Value, String>;
 
 /// Judges a prediction from one reading for each of its checks.
 pub fn judge(
@@ -21,10 +22,16 @@ pub fn judge(
     let mut passes = Vec::new();
     let mut unmeasured = None;
     for (check, reading) in prediction.checks.iter().zip(readings) {
-        match reading {
-            Ok(subject) => {
-                let comparison = super::compare(&check.test, &subject, values);
-                observed.push((check.label.clone(), comparison.observed));
+        // A Secret's values are compared as they are, and shown masked.
+        let shown = match &reading {
+            Reading::Whole(value) | Reading::Doubtful(value, _) => {
+                Some(super::compare(&check.test, &secrets::concealed(value), values).observed)
+            }
+            _ => None,
+        };
+        match measure(&check.test, reading, values) {
+            Ok(comparison) => {
+                observed.push((check.label.clone(), shown.unwrap_or(comparison.observed)));
                 passes.extend(comparison.passed);
             }
             Err(reason) => unmeasured = unmeasured.or(Some(reason)),
@@ -61,7 +68,12 @@ pub fn not_measured(
     reason: &str,
     values: &Values,
 ) -> Judgement {
-    judge(prediction, step, prediction.checks.iter().map(|_| Err(reason.to_owned())).collect(), values)
+    judge(
+        prediction,
+        step,
+        prediction.checks.iter().map(|_| Reading::Unmeasured(reason.to_owned())).collect(),
+        values,
+    )
 }
 
 /// A value as part of a sentence.
@@ -93,7 +105,10 @@ mod tests {
             says: String::new(),
             checks: checks.iter().enumerate().map(check).collect(),
         };
-        let readings = checks.iter().map(|(_, reading)| reading.map(Value::from).map_err(str::to_owned));
+        let readings = checks.iter().map(|(_, reading)| {
+            reading
+                .map_or_else(|why| Reading::Unmeasured(why.to_owned()), |value| Reading::Whole(value.into()))
+        });
         judge(&prediction, None, readings.collect(), &Values::new())
     }
 

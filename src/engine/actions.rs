@@ -1,30 +1,40 @@
 //! The one loop: actions in order, whatever they were written in and wherever they run.
 
+use anyhow::Result;
+use serde_json::Value;
+
 use super::{
     Engine,
     answer::{Answer, Answers},
     attempt::Attempt,
-    commands::ShellExecutor,
+    commands::{self, ShellExecutor},
 };
-use crate::model::{
-    exercise::{Action, Command, OnFailure, Values, Verb},
-    journal::{ActionRecord, Entry, Line, Proof},
+use crate::{
+    base::secrets,
+    compare::Shadow,
+    model::{
+        bash::Syntax,
+        exercise::{Action, Command, OnFailure, Values, Verb},
+        journal::{ActionRecord, Entry, FailedCommand, Line, Proof},
+    },
 };
-use anyhow::Result;
-use serde_json::Value;
+
+const RESUMED: &str = "the commands met what an interrupted go at this step left; `reset` starts over";
 
 /// What came of some actions.
 #[derive(Default)]
 pub struct Transcript {
     pub records: Vec<ActionRecord>,
     pub answers: Answers,
+    /// Over whatever is read after them.
+    pub shadow: Shadow,
     /// The failed requirement that ended them.
     pub unmet: Option<String>,
 }
 
 impl Transcript {
     pub fn void(&mut self, reason: &str) {
-        self.answers.values_mut().for_each(|answer| *answer = Answer::not_measured(reason));
+        self.answers.values_mut().for_each(|(answer, _)| *answer = Answer::not_measured(reason));
     }
 }
 
@@ -35,50 +45,78 @@ impl Engine {
         attempt: &mut Attempt,
         values: &Values,
     ) -> Result<Transcript> {
-        let mut shell = self.shell_executor(values);
+        let mut shell = self.shell_executor(attempt, values);
         if !attempt.checks_only() {
             shell.check(actions)?;
         }
+        actions.iter().filter_map(Action::command).for_each(|command| secrets::publish(&command.text));
+        let transcript = self.each(actions, attempt, &mut shell).await;
+        let closed = shell.hang_up().await.and_then(|()| self.vault.save());
+        transcript.and_then(|transcript| closed.map(|()| transcript))
+    }
+
+    async fn each(
+        &self,
+        actions: &[Action],
+        attempt: &mut Attempt,
+        shell: &mut ShellExecutor<'_>,
+    ) -> Result<Transcript> {
         let mut transcript = Transcript::default();
+        // The line of the command that ended the present fence early.
+        let mut fence_ended_at = None;
         for action in actions {
-            let mut answer = self.act(action, attempt, &mut shell, values).await?;
+            let typed = action.typed(shell.values);
+            let mut answer = match fence_ended_at {
+                Some(line) => commands::skipped(
+                    format!("the command on line {line} ended the fence"),
+                    &Syntax::of(&typed),
+                ),
+                None => self.act(action, attempt, shell).await?,
+            };
             answer.show(&action.show);
             attempt.had(answer.effect);
             if action.command().is_none() || !attempt.checks_only() {
-                self.tell(&mut transcript, action.typed(values), std::mem::take(&mut answer.lines))?;
+                let failure = failed_command(action, &typed, &answer);
+                self.tell(
+                    &mut transcript,
+                    ActionRecord { command: typed, lines: std::mem::take(&mut answer.lines), failure },
+                )?;
             }
-            if action.on_failure == OnFailure::EndsStep
-                && answer.failure.is_some()
-                && !attempt.only_rehearses()
-            {
-                return Ok(Transcript { unmet: answer.failure, ..transcript });
+            let ends_step = match action.on_failure {
+                OnFailure::EndsStep => answer.failure.is_some() && !attempt.only_rehearses(),
+                OnFailure::GoesOn => answer.is_fatal,
+                OnFailure::IsAnswer => false,
+            };
+            if ends_step {
+                let located = |why| format!("{}: the command ended its fence: {why}", action.place);
+                let unmet = answer.failure.map(|why| if answer.is_fatal { located(why) } else { why });
+                return Ok(Transcript { unmet, ..transcript });
             }
             if let Some(command) = action.command() {
+                fence_ended_at = fence_ended_at.or(answer.ends_fence.then_some(action.place.lines.start));
                 if attempt.is_resumed {
-                    answer = Answer::not_measured(
-                        "the commands met what an interrupted go at this step left; `reset` starts over",
-                    );
+                    answer = answer.voided(RESUMED);
                 }
                 if command.ends_fence {
-                    self.end_fence(command, &shell, &mut transcript).await?;
+                    fence_ended_at = None;
+                    self.end_fence(command, shell, &mut transcript).await?;
                 }
             }
-            transcript.answers.extend(action.names.iter().map(|name| (name.clone(), answer.clone())));
+            let named =
+                action.names.iter().map(|name| (name.clone(), (answer.clone(), transcript.shadow.clone())));
+            transcript.answers.extend(named.collect::<Vec<_>>());
+            if answer.failure.is_none() || action.on_failure != OnFailure::IsAnswer {
+                transcript.shadow.deepen(answer.casts);
+            }
         }
         Ok(transcript)
     }
 
-    async fn act(
-        &self,
-        action: &Action,
-        attempt: &Attempt,
-        shell: &mut ShellExecutor<'_>,
-        values: &Values,
-    ) -> Result<Answer> {
+    async fn act(&self, action: &Action, attempt: &Attempt, shell: &mut ShellExecutor<'_>) -> Result<Answer> {
         if let Some(reason) = action.needs.and_then(|need| self.abilities.lacks(need)) {
-            return Ok(Answer::not_measured(reason));
+            return Ok(Answer::lacking(reason));
         }
-        let api = self.api_executor(values);
+        let api = self.api_executor(shell.values);
         for object in &action.makes {
             let address = api.address(object).await?;
             if !attempt.checks_only() {
@@ -87,7 +125,10 @@ impl Engine {
             self.ledger.own(&address, Proof::ByController, &Value::Null)?;
         }
         match &action.verb {
-            Verb::Api(operation) => api.execute(operation, action.show.is_empty(), attempt).await,
+            Verb::Api(operation) => match api.execute(operation, action.show.is_empty(), attempt).await {
+                Err(error) if action.on_failure == OnFailure::IsAnswer => excuse(error, shell).await,
+                answered => answered,
+            },
             _ if attempt.checks_only() => Ok(Answer::only_checking()),
             Verb::Command(command) => shell.command(command).await,
             Verb::Script { on, script, deadline } => shell.script(*on, script, *deadline).await,
@@ -101,18 +142,49 @@ impl Engine {
         shell: &ShellExecutor<'_>,
         transcript: &mut Transcript,
     ) -> Result<()> {
-        if let Some(ActionRecord { command, lines }) = shell.output_of_jobs().await? {
-            self.tell(transcript, command, lines)?;
+        if let Some(record) = shell.output_of_jobs().await? {
+            self.tell(transcript, record)?;
         }
         if !last.fence.afterword.is_empty() {
-            self.tell(transcript, String::new(), vec![Line::Prose(last.fence.afterword.clone())])?;
+            self.tell(
+                transcript,
+                ActionRecord {
+                    lines: vec![Line::Prose(last.fence.afterword.clone())],
+                    ..ActionRecord::default()
+                },
+            )?;
         }
         Ok(())
     }
 
-    fn tell(&self, transcript: &mut Transcript, command: String, lines: Vec<Line>) -> Result<()> {
-        let record = ActionRecord { command, lines };
+    fn tell(&self, transcript: &mut Transcript, record: ActionRecord) -> Result<()> {
         transcript.records.push(record.clone());
         self.recorder.record(Entry::Action(record))
     }
+}
+
+/// An action that may fail goes on past a kind that is not served, and past a server that the exercise stopped.
+async fn excuse(error: anyhow::Error, shell: &ShellExecutor<'_>) -> Result<Answer> {
+    if error.is::<crate::api::Unserved>() {
+        let why = error.root_cause().to_string();
+        return Ok(Answer {
+            doubt: Some(why.clone()),
+            parts: Answer::of_body(Value::Null).parts,
+            ..Answer::failed(why)
+        });
+    }
+    match shell.health.may_be_stopped {
+        true => shell.health.outage().await?.map(Answer::not_measured).ok_or(error),
+        false => Err(error),
+    }
+}
+
+fn failed_command(action: &Action, typed: &str, answer: &Answer) -> Option<FailedCommand> {
+    let detail = answer.failure.clone().filter(|_| action.operation().is_none())?;
+    let command = typed
+        .lines()
+        .find(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'))
+        .unwrap_or_default();
+    let expected = action.on_failure == OnFailure::IsAnswer;
+    Some(FailedCommand { place: action.place.to_string(), command: command.to_owned(), detail, expected })
 }

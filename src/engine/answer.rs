@@ -7,11 +7,12 @@ use serde_json::{Value, json};
 
 use super::attempt::Effect;
 use crate::{
-    base::error::Failure,
+    base::{error::Failure, secrets},
+    compare::{Reading, Shadow},
     model::{
         Exchange,
         exercise::{JsonPath, Part},
-        journal::{CommandRun, Line},
+        journal::Line,
     },
 };
 
@@ -23,6 +24,16 @@ pub struct Answer {
     pub unmeasured: Option<String>,
     /// What went wrong. It ends the step unless the action may fail.
     pub failure: Option<String>,
+    /// Why the body or the output lacks what it might have had.
+    pub doubt: Option<String>,
+    /// Why the output is not all that there would have been.
+    pub cut: Option<String>,
+    /// What it makes of everything that is read after it.
+    pub casts: Shadow,
+    /// Its step cannot go on, whatever the action allows.
+    pub is_fatal: bool,
+    /// The rest of its fence does not run.
+    pub ends_fence: bool,
     pub effect: Effect,
 }
 
@@ -33,6 +44,14 @@ impl Answer {
             lines: vec![Line::Remark(format!("not measured: {reason}"))],
             unmeasured: Some(reason),
             ..Self::default()
+        }
+    }
+
+    /// For an action that its author knew some labs cannot do.
+    pub fn lacking(reason: &str) -> Self {
+        Self {
+            casts: Shadow::Doubt(format!("an earlier action of the step did not run: {reason}")),
+            ..Self::not_measured(reason)
         }
     }
 
@@ -55,7 +74,6 @@ impl Answer {
 
     /// The server's answer about `subject`. An answer that does not judge the request is an error.
     pub fn of_exchange(exchange: &Exchange, subject: &str) -> Result<Self> {
-        let exchange = exchange.without_secrets();
         let accepted = exchange.succeeded();
         if !accepted && !judges_the_request(&exchange) {
             let failure =
@@ -76,32 +94,28 @@ impl Answer {
                 (Part::Status, json!(exchange.status)),
                 (Part::Warnings, json!(exchange.warnings)),
             ]),
+            doubt: (!accepted).then(|| format!("the server answered {status}")),
             failure: (!accepted).then(|| format!("the server refused {subject} with {status}")),
             ..Self::default()
         })
     }
 
-    pub fn of_command(run: &CommandRun) -> Self {
-        let ending = match run.exit {
-            Some(code) => format!("exit code {code}"),
-            None if run.truncated => "stopped".to_owned(),
-            None => format!("stopped at its deadline, after {} s", run.millis / 1000),
+    pub fn reading(&self, part: Part) -> Reading {
+        let Some(value) = self.parts.get(&part).cloned() else {
+            return Reading::Unmeasured(self.unmeasured.clone().unwrap_or_default());
         };
-        let streams = [(Part::Stdout, json!(run.stdout.trim())), (Part::Stderr, json!(run.stderr.trim()))];
-        let lines = [
-            (!run.stdout.is_empty()).then(|| Line::Output(run.stdout.clone())),
-            (!run.stderr.is_empty()).then(|| Line::Stderr(run.stderr.clone())),
-            run.truncated
-                .then(|| Line::Remark("the output passed its limit, and the rest was dropped".to_owned())),
-            (run.exit != Some(0)).then(|| Line::Status(ending.clone())),
-        ];
-        Self {
-            lines: lines.into_iter().flatten().collect(),
-            parts: streams.into_iter().chain(run.exit.map(|code| (Part::ExitCode, json!(code)))).collect(),
-            unmeasured: run.exit.is_none().then(|| format!("the command was {ending}")),
-            failure: (run.exit != Some(0)).then(|| format!("the command on {} failed: {ending}", run.place)),
-            ..Self::default()
+        match (part, &self.cut, &self.doubt) {
+            (Part::Outcome | Part::Status | Part::Warnings | Part::ExitCode, ..) => Reading::Whole(value),
+            (_, Some(why), _) => Reading::Cut(value, why.clone()),
+            (_, _, Some(why)) => Reading::Doubtful(value, why.clone()),
+            _ if value.is_null() => Reading::Missing("there is no such object".to_owned()),
+            _ => Reading::Whole(value),
         }
+    }
+
+    /// Keeps what it shows, and gives predictions nothing.
+    pub fn voided(self, why: impl Into<String>) -> Self {
+        Self { parts: BTreeMap::new(), unmeasured: Some(why.into()), ..self }
     }
 
     pub fn remark(mut self, remark: impl Into<String>) -> Self {
@@ -119,7 +133,9 @@ impl Answer {
     /// Prints the parts of the body that the exercise asks for.
     pub fn show(&mut self, paths: &[JsonPath]) {
         let Some(body) = self.parts.get(&Part::Body).filter(|_| self.failure.is_none()) else { return };
-        self.lines.extend(paths.iter().map(|path| Line::Output(shown(path, body))));
+        let body = secrets::concealed(body);
+
+        self.lines.extend(paths.iter().map(|path| Line::Output(shown(path, &body))));
     }
 }
 
@@ -153,8 +169,8 @@ fn shown(path: &JsonPath, body: &Value) -> String {
     }
 }
 
-/// The answers of a step's actions, by their names.
-pub type Answers = HashMap<String, Answer>;
+/// The answers of a step's actions, by their names, each with the shadow that it stands in.
+pub type Answers = HashMap<String, (Answer, Shadow)>;
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -31,6 +31,8 @@ pub struct Attempt {
     pub is_resumed: bool,
     /// The step is done and later ones have run, so the cluster has moved on.
     is_late: bool,
+    /// It, or an earlier step, touches what a node's servers run from.
+    pub may_stop_servers: bool,
     effect: Effect,
 }
 
@@ -43,6 +45,7 @@ impl Attempt {
             is_repeat: false,
             is_resumed: false,
             is_late: false,
+            may_stop_servers: false,
             effect: Effect::None,
         }
     }

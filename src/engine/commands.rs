@@ -1,43 +1,64 @@
 //! The executor for shell commands: in the lab's lasting shell, or in a bash of their own on a node.
 
-use std::{
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::{path::Path, sync::LazyLock, time::Duration};
 
 use anyhow::Result;
+use regex::Regex;
 
-use super::{Ground, Limits, Recorder, answer::Answer, attempt::Effect, created::Created, nodes::NodeList};
+use super::{
+    Limits,
+    answer::Answer,
+    attempt::Effect,
+    health::Health,
+    nodes::NodeList,
+    outcome,
+    seating::{self, Placement},
+    vault::Vault,
+    witness::{Seen, Witness},
+};
 use crate::{
+    api::Relay,
     base::{error::Failure, release::Release, secrets},
+    compare::Shadow,
     model::{
         Abilities,
         bash::{self, Syntax},
-        exercise::{Action, Command, Need, Template, Values},
-        journal::{ActionRecord, CommandRun, Entry},
+        exercise::{Action, Command, Need, Seat, Template, Values},
+        journal::{ActionRecord, CommandRun, Entry, Line},
         topology::Role,
     },
-    store::Folder,
+    shell::{Ended, Input},
     ui::{progress, terminal},
 };
 
+static READS_KUBECONFIG: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)\bconfig\b|kubeconfig|\.conf\b").expect("the pattern is valid"));
+
 pub struct ShellExecutor<'a> {
-    pub ground: &'a dyn Ground,
+    pub health: Health<'a>,
+    pub witness: Witness<'a>,
     pub nodes: &'a NodeList,
-    pub recorder: &'a Recorder,
-    pub created: Created<'a>,
-    pub folder: &'a Folder,
+    pub vault: &'a Vault,
     pub values: &'a Values,
     pub abilities: Abilities,
     pub limits: Limits,
     pub release: Option<Release>,
-    pub is_open: bool,
+    /// From the first command on.
+    pub line: Option<OpenLine>,
+}
+
+/// The lab's shell, open, with a way back to the relay.
+pub struct OpenLine {
+    relay: Relay,
+    /// The relay's port on the shell's machine. None where sshd forwards no ports that way.
+    port: Option<u16>,
+    has_jobs: bool,
 }
 
 impl ShellExecutor<'_> {
     /// No command runs unless all of them can.
     pub fn check(&self, actions: &[Action]) -> Result<(), Failure> {
-        for (action, command) in actions.iter().filter_map(|action| Some((action, action.command()?))) {
+        for action in actions {
             if let Some((place, placeholder)) = action.unfilled().next() {
                 let beside = Path::new(&action.place.file).with_extension("labctl.yaml");
                 return Err(Failure::requirement(format!(
@@ -48,87 +69,162 @@ impl ShellExecutor<'_> {
                     beside.display()
                 )));
             }
-            command.check_values(self.values)?;
-            let syntax = Syntax::of(&command.shown(self.values));
-            if let Some(host) = syntax.login().filter(|host| {
-                !command.ends_fence && self.ground.nodes().is_some_and(|nodes| nodes.is_elsewhere(host))
-            }) {
-                let message = format!(
-                    "{}: the lines after `ssh {host}` would run on the control plane, not there",
-                    action.place
-                );
-                let by_hand = self.folder.command("check N");
-                return Err(Failure::requirement(message)
-                    .hint(format!("do the step by hand, then record it with {by_hand}")));
-            }
+            action.command().into_iter().try_for_each(|command| command.check_values(self.values))?;
         }
         Ok(())
     }
 
     pub async fn command(&mut self, command: &Command) -> Result<Answer> {
         let text = command.shown(self.values);
-        let home = self.ground.shell_home();
-        if !std::mem::replace(&mut self.is_open, true) && home.open(self.release).await? {
-            terminal::warn("the lab's shell had ended, so the variables and jobs of earlier steps are gone");
-        }
+        let syntax = Syntax::of(&text);
         if let Some(host) = bash::downloads_from(&text).filter(|_| self.limits.offline) {
-            return Ok(Answer::not_measured(format!("--offline is set, and it downloads from {host}")));
+            return Ok(skipped(format!("--offline is set, and it downloads from {host}"), &syntax));
         }
+        let is_here = |host: &str| self.health.ground.nodes().is_some_and(|nodes| !nodes.is_elsewhere(host));
+        let input = match seating::place(&command.seat, text.clone(), self.abilities, is_here) {
+            Placement::Run(input) => input,
+            Placement::Nowhere(why) => return Ok(skipped(why, &syntax)),
+            Placement::Arrived => return Ok(Answer::default().remark("the lab's shell is there already")),
+            Placement::Departed => return Ok(Answer { ends_fence: true, ..Answer::default() }),
+        };
         let deadline =
             command.deadline.or(self.limits.deadline).unwrap_or_else(|| bash::usual_deadline(&text));
-        let began = Instant::now();
-        let ended =
-            progress::waiting_for(&awaited(&text, deadline), home.shell().run(&text, deadline)).await?;
-        let made = self.created.own(&ended.run.stdout, began).await?;
-        let met_its_own_work =
-            ended.run.stderr.contains("AlreadyExists") || ended.run.stdout.contains(" unchanged\n");
-        let hung = ended.run.exit.is_none() && command.deadline.is_none() && !Syntax::of(&text).is_watch();
-        let mut answer = self.keep(ended.run).await?;
-        if hung {
-            answer.parts.clear();
-        }
-        if let Some(program) = ended.refused {
+        let (ended, mut seen) =
+            progress::waiting_for(&awaited(&text, deadline), self.run(&input, deadline)).await?;
+        match (&ended.refused, &command.seat) {
             // What a fallback such as `|| echo none` printed says nothing about a node.
-            answer = Answer::not_measured(format!("`{program}` needs a node, and this lab has none"));
+            (Some(program), _) => {
+                return Ok(skipped(format!("`{program}` needs a node, and this lab has none"), &syntax));
+            }
+            (_, Seat::Opens(session) | Seat::Inside(session)) if ended.lost_session => {
+                return Ok(skipped(seating::not_open(session), &syntax));
+            }
+            _ => {}
+        }
+        if READS_KUBECONFIG.is_match(&text) {
+            secrets::learn_from_kubeconfig(&self.health.ground.shell_home().shell().kubeconfig().await?);
+        }
+        let run = CommandRun { command: text, ..ended.run };
+        let mut answer =
+            outcome::answer(&run, &syntax, &ended.statuses, command.deadline.is_some() || syntax.is_watch());
+        let met_its_own_work = run.stderr.contains("AlreadyExists") || run.stdout.contains(" unchanged\n");
+        answer.effect = seen.effect.max(if met_its_own_work { Effect::Skipped } else { Effect::None });
+        answer.lines.extend(self.witness.unproved(&run.stdout).map(Line::Remark));
+        answer.ends_fence = ended.lost_shell || ended.aborted;
+        answer.is_fatal = answer.ends_fence && run.exit != Some(0);
+        if answer.is_fatal {
+            answer.failure.get_or_insert_with(|| "it ended the shell".to_owned());
         }
         if ended.lost_shell {
             answer = answer.remark("this ended the shell, and the next one starts without its variables");
         }
-        answer.effect = match (made, met_its_own_work) {
-            (true, _) => Effect::Made,
-            (_, true) => Effect::Skipped,
-            _ => Effect::None,
-        };
-        Ok(answer)
+        self.keep(run, &mut answer, &mut seen).await?;
+        self.vouch_for(answer, &syntax).await
     }
 
     pub async fn script(&self, on: Role, script: &Template, deadline: Duration) -> Result<Answer> {
         if let Some(reason) = self.abilities.lacks(Need::Node) {
-            return Ok(Answer::not_measured(reason));
+            return Ok(Answer::lacking(reason));
         }
-        let (machine, script) =
-            (self.nodes.machine(on, self.ground.nodes()).await?, script.fill_script(self.values));
-        let what = format!("for the command on {}", machine.name());
-        self.keep(progress::waiting_for(&what, machine.run(&script, deadline)).await?).await
+        let machine = self.nodes.machine(on, self.health.ground.nodes()).await?;
+        let (script, what) =
+            (script.fill_script(self.values), format!("for the command on {}", machine.name()));
+        let run = progress::waiting_for(&what, machine.run(&script, deadline)).await?;
+        let mut answer = outcome::answer(&run, &Syntax::default(), &[], false);
+        answer.failure = answer.failure.map(|why| format!("the command on {} failed: {why}", run.place));
+        self.keep(run, &mut answer, &mut Seen::default()).await?;
+        self.vouch_for(answer, &Syntax::of(&script)).await
     }
 
     pub async fn output_of_jobs(&self) -> Result<Option<ActionRecord>> {
-        if !self.is_open {
+        if !self.line.as_ref().is_some_and(|line| line.has_jobs) {
             return Ok(None);
         }
-        let Some(run) = self.ground.shell_home().shell().output_of_jobs().await? else { return Ok(None) };
-        Ok(Some(ActionRecord { command: run.command.clone(), lines: self.keep(run).await?.lines }))
+        let Some(run) = self.health.ground.shell_home().shell().output_of_jobs().await? else {
+            return Ok(None);
+        };
+        let (command, mut answer) =
+            (run.command.clone(), outcome::answer(&run, &Syntax::default(), &[], true));
+        self.keep(run, &mut answer, &mut Seen::default()).await?;
+        Ok(Some(ActionRecord { command, lines: answer.lines, failure: None }))
     }
 
-    /// Journals a command and makes an answer of it, once any Secret that it may have printed can be masked.
-    async fn keep(&self, run: CommandRun) -> Result<Answer> {
-        secrets::learn_from_command(&run.command);
-        if run.command.to_lowercase().contains("secret") {
-            self.created.cluster.learn_secrets().await;
+    /// Takes in what jobs have done meanwhile, and closes the way to the relay.
+    pub async fn hang_up(&mut self) -> Result<()> {
+        let Some(OpenLine { mut relay, port, .. }) = self.line.take() else { return Ok(()) };
+        if let Some(port) = port {
+            self.health.ground.shell_home().shell().machine().withdraw(relay.port, port).await;
         }
-        let answer = Answer::of_command(&run);
-        self.recorder.record(Entry::Command(run))?;
+        std::iter::from_fn(|| relay.seen.try_recv().ok())
+            .try_for_each(|exchange| self.witness.take(&exchange, &mut Seen::default()))
+    }
+
+    async fn open(&self) -> Result<OpenLine> {
+        let home = self.health.ground.shell_home();
+        if home.open(self.release).await? {
+            terminal::warn("the lab's shell had ended, so the variables and jobs of earlier steps are gone");
+        }
+        let relay = Relay::start(self.health.cluster).await?;
+        Ok(OpenLine { port: home.shell().machine().expose(relay.port).await.ok(), relay, has_jobs: false })
+    }
+
+    /// Each object is on record as soon as it is made, so that no kill hides it.
+    async fn run(&mut self, input: &Input, deadline: Duration) -> Result<(Ended, Seen)> {
+        let line = match self.line.take() {
+            Some(line) => line,
+            None => self.open().await?,
+        };
+        let line = self.line.insert(line);
+        let directions = line.port.map(|port| line.relay.directions(port)).unwrap_or_default();
+        let shell = self.health.ground.shell_home().shell();
+        let (mut running, mut seen) =
+            (std::pin::pin!(shell.run(input, deadline, &directions)), Seen::default());
+        let ended = loop {
+            tokio::select! {
+                biased;
+                Some(exchange) = line.relay.seen.recv() => self.witness.take(&exchange, &mut seen)?,
+                ended = &mut running => break ended?,
+            }
+        };
+        line.has_jobs = ended.has_jobs;
+        Ok((ended, seen))
+    }
+
+    /// Journals a command, once any Secret that it may have printed can be masked.
+    async fn keep(&self, mut run: CommandRun, answer: &mut Answer, seen: &mut Seen) -> Result<()> {
+        self.witness.learn_unseen_secrets(&run.command, seen).await;
+        self.vault.save()?;
+        if seen.secret_values {
+            let shown = answer
+                .lines
+                .iter_mut()
+                .filter_map(|line| if let Line::Output(text) = line { Some(text) } else { None });
+            shown.chain([&mut run.stdout]).for_each(|text| *text = secrets::mask_revealed(text).into_owned());
+        }
+        self.witness.recorder.record(Entry::Command(run))
+    }
+
+    /// Makes sure that what a command met was the server, and works out what its trouble means for later ones.
+    async fn vouch_for(&self, mut answer: Answer, syntax: &Syntax) -> Result<Answer> {
+        self.health.ground.check_servers()?;
+        let is_troubled = answer.doubt.is_some() || answer.parts.is_empty();
+        let asks_the_server = syntax.calls.iter().any(|call| ["kubectl", "helm", "curl"].contains(&&*call.program));
+if is_troubled && let Some(outage) = self.health.outage().await? && (asks_the_server || answer.parts.is_empty()) {
+            answer = answer.voided(outage);
+        }
+        if answer.failure.is_some() && !syntax.only_reads() && asks_the_server {
+            answer.casts = Shadow::Doubt("an earlier command of the step failed".to_owned());
+        }
         Ok(answer)
+    }
+}
+
+/// What follows a command that would have changed something is not the situation that the text speaks of.
+pub fn skipped(why: String, syntax: &Syntax) -> Answer {
+    let after = format!("an earlier command of the step did not run: {why}");
+    Answer {
+        casts: if syntax.only_reads() { Shadow::Doubt(after) } else { Shadow::Void(after) },
+        ..Answer::not_measured(why)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Expect: the topic's tables, and every prediction's verdict. labctl itself changes nothing.
 
+use anyhow::{Context, Result};
+
 use super::{Engine, Mode, attempt::Attempt, judge::Judge};
 use crate::{
     compare::verdict,
@@ -8,7 +10,6 @@ use crate::{
         journal::{Entry, History, Judgement, Outcome},
     },
 };
-use anyhow::Result;
 
 impl Engine {
     pub async fn expect(&self, exercise: &Exercise, mode: Mode) -> Result<Outcome> {
@@ -31,8 +32,13 @@ impl Engine {
                 self.topic.concerns(exercise, &history.owned),
             )
         };
-        let judge =
-            Judge { discovery: &self.discovery, values, answers: &transcript.answers, rows: &survey.rows };
+        let judge = Judge {
+            discovery: &self.discovery,
+            values,
+            answers: &transcript.answers,
+            rows: &survey.rows,
+            shadow: &transcript.shadow,
+        };
         for prediction in &exercise.expect.predictions {
             predictions.push(match next_step {
                 Some(step) => {
@@ -41,7 +47,11 @@ impl Engine {
                 None => judge.judge(prediction, None).await?,
             });
         }
+        self.ground.check_servers()?;
+        let mut failed_commands = self.recorder.history().failed_commands();
+        failed_commands.extend(transcript.records.iter().filter_map(|record| record.failure.clone()));
         let outcome = Outcome {
+            failed_commands,
             exercise: exercise.name.clone(),
             server: self.server.clone(),
             complete: next_step.is_none(),
@@ -50,8 +60,10 @@ impl Engine {
             commands: transcript.records,
             predictions,
         };
-        self.recorder.record(Entry::Expect(outcome.clone()))?;
-        Ok(outcome)
+        self.recorder.record(Entry::Expect(outcome))?;
+        // As it was recorded, which is masked.
+        let recorded = self.recorder.history().expect.clone();
+        recorded.context("the journal lost the outcome")
     }
 }
 

@@ -1,21 +1,24 @@
 //! Reading what each check speaks of.
 
+use anyhow::Result;
+use serde_json::Value;
+
 use super::{TableRow, answer::Answers};
 use crate::{
-    api::Discovery,
-    compare::verdict::{self, Reading},
+    api::{Discovery, Unserved},
+    compare::{Reading, Shadow, verdict},
     model::{
         exercise::{Prediction, Subject, Values},
         journal::Judgement,
     },
 };
-use anyhow::Result;
 
 pub struct Judge<'a> {
     pub discovery: &'a Discovery,
     pub values: &'a Values,
     pub answers: &'a Answers,
     pub rows: &'a [TableRow],
+    pub shadow: &'a Shadow,
 }
 
 impl Judge<'_> {
@@ -28,20 +31,30 @@ impl Judge<'_> {
     }
 
     async fn read(&self, subject: &Subject) -> Result<Reading> {
-        Ok(match subject {
-            Subject::Answer { action, part } => {
-                let answer = self.answers.get(action);
-                let unmeasured = || answer.and_then(|answer| answer.unmeasured.clone()).unwrap_or_default();
-                answer.and_then(|answer| answer.parts.get(part)).cloned().ok_or_else(unmeasured)
+        let reading = match (subject, self.shadow) {
+            (Subject::Answer { action, part }, _) => {
+                let found =
+                    self.answers.get(action).map(|(answer, shadow)| answer.reading(*part).under(shadow));
+                return Ok(found.unwrap_or_else(|| Reading::Unmeasured(format!("`{action}` did not run"))));
             }
-            Subject::Object(object) => {
-                Ok(self.discovery.read(&object.fill(self.values)).await?.unwrap_or_default())
+            (_, Shadow::Void(why)) => Reading::Unmeasured(why.clone()),
+            (Subject::Object(object), _) => {
+                let object = object.fill(self.values);
+                match self.discovery.read(&object).await {
+                    Ok(found) => found
+                        .map_or_else(|| Reading::Missing(format!("{object} does not exist")), Reading::Whole),
+                    Err(error) if error.is::<Unserved>() => {
+                        Reading::Doubtful(Value::Null, error.root_cause().to_string())
+                    }
+                    Err(error) => return Err(error),
+                }
             }
-            Subject::Row(name) => {
-                let row = self.rows.iter().find(|row| row.name == *name && row.exists);
-                row.map(|row| row.value.clone()).ok_or_else(|| format!("the claim {name} does not exist"))
-            }
-            Subject::Rows => Ok(self.rows.iter().map(|row| row.value.clone()).collect()),
-        })
+            (Subject::Row(name), _) => match self.rows.iter().find(|row| row.name == *name && row.exists) {
+                Some(row) => Reading::Whole(row.value.clone()),
+                None => Reading::Unmeasured(format!("the claim {name} does not exist")),
+            },
+            (Subject::Rows, _) => Reading::Whole(self.rows.iter().map(|row| row.value.clone()).collect()),
+        };
+        Ok(reading.under(self.shadow))
     }
 }

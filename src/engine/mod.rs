@@ -6,24 +6,29 @@ mod api;
 mod attempt;
 mod cleanup;
 mod commands;
-mod created;
+
 mod expect;
+mod health;
 mod judge;
 mod ledger;
 mod nodes;
+mod outcome;
 mod preconditions;
 mod recorder;
 mod removal;
 mod seams;
+mod seating;
 mod step;
+mod vault;
+mod witness;
 
 use std::{rc::Rc, time::Duration};
 
 use anyhow::Result;
 
 use self::{
-    api::ApiExecutor, cleanup::Cleanup, commands::ShellExecutor, created::Created, ledger::Ledger,
-    nodes::NodeList, preconditions::Admission,
+    api::ApiExecutor, attempt::Attempt, cleanup::Cleanup, commands::ShellExecutor, health::Health,
+    ledger::Ledger, nodes::NodeList, preconditions::Admission, vault::Vault, witness::Witness,
 };
 pub use self::{
     attempt::Mode,
@@ -38,6 +43,7 @@ use crate::{
         exercise::{NodeVariable, Values},
     },
     store::{Folder, Journal},
+    ui::terminal,
 };
 
 /// What the user allows.
@@ -64,6 +70,7 @@ pub struct Loan {
 pub struct Engine {
     pub recorder: Rc<Recorder>,
     ledger: Ledger,
+    vault: Vault,
     discovery: Discovery,
     nodes: NodeList,
     cluster: Cluster,
@@ -82,6 +89,7 @@ impl Engine {
         let recorder = Rc::new(Recorder::new(journal)?);
         Ok(Self {
             ledger: Ledger::new(recorder.clone(), cluster.clone(), folder.clone(), &lab_id),
+            vault: Vault::open(&folder.private_dir()),
             discovery: Discovery::new(cluster.clone()),
             nodes: NodeList::new(cluster.clone()),
             recorder,
@@ -110,18 +118,25 @@ impl Engine {
         Cleanup { cluster: &self.cluster, ledger: &self.ledger, has_kubelet: self.abilities.kubelet }
     }
 
-    /// Catches up on the command that was running when labctl was interrupted.
+    /// Stops the command that was running when labctl was interrupted, and names what it made unseen.
     pub async fn catch_up(&self) -> Result<()> {
-        let was_cut_short = self.recorder.history().was_cut_short();
-        if was_cut_short && let Some((began, stdout)) = self.ground.shell_home().shell().last_output().await?
-        {
-            self.created().own(&stdout, began).await?;
+        if self.recorder.history().was_cut_short() {
+            let stdout = self.ground.shell_home().shell().last_output().await?;
+            self.witness().unproved(&stdout).iter().for_each(terminal::warn);
         }
         Ok(())
     }
 
-    fn created(&self) -> Created<'_> {
-        Created { cluster: &self.cluster, discovery: &self.discovery, ledger: &self.ledger }
+    fn witness(&self) -> Witness<'_> {
+        Witness { cluster: &self.cluster, ledger: &self.ledger, recorder: &self.recorder }
+    }
+
+    fn health(&self, attempt: &Attempt) -> Health<'_> {
+        Health {
+            ground: &*self.ground,
+            cluster: &self.cluster,
+            may_be_stopped: self.abilities.login && attempt.may_stop_servers,
+        }
     }
 
     fn api_executor<'a>(&'a self, values: &'a Values) -> ApiExecutor<'a> {
@@ -137,19 +152,17 @@ impl Engine {
         }
     }
 
-    fn shell_executor<'a>(&'a self, values: &'a Values) -> ShellExecutor<'a> {
-        let Self { ground, nodes, recorder, folder, .. } = self;
+    fn shell_executor<'a>(&'a self, attempt: &Attempt, values: &'a Values) -> ShellExecutor<'a> {
         ShellExecutor {
-            ground: &**ground,
-            nodes,
-            recorder,
-            folder,
+            health: self.health(attempt),
+            witness: self.witness(),
+            nodes: &self.nodes,
+            vault: &self.vault,
             values,
-            created: self.created(),
             abilities: self.abilities,
             limits: self.limits,
             release: Release::of_server(&self.server),
-            is_open: false,
+            line: None,
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Writing to the journal, and knowing where the run stands.
 
-use anyhow::Result;
 use std::cell::{Ref, RefCell};
+
+use anyhow::Result;
 
 use crate::{
     model::journal::{Entry, History},
@@ -31,7 +32,8 @@ impl Recorder {
     }
 
     pub fn record(&self, entry: Entry) -> Result<()> {
-        self.journal.append(entry.clone())?;
+        let entry = entry.masked();
+        self.journal.append_masked(&entry)?;
         self.history.borrow_mut().add(jiff::Timestamp::now(), entry.clone());
         self.observer.borrow_mut().as_mut().map_or(Ok(()), |observer| observer(&entry))
     }

@@ -21,7 +21,7 @@ pub async fn await_removal(
 ) -> Result<Option<String>> {
     let is_gone = |found: &[&Value]| found.iter().all(|other| uid(other) != uid(object));
     let watched =
-        cluster.wait_for(&format!("{address} to go"), Request::list_of(&address), deadline, is_gone).await?;
+        cluster.wait_for(&format!("{address} to go"), Request::list_of(address), deadline, is_gone).await?;
     Ok(watched.objects.first().filter(|_| !watched.met).map(|object| {
         let holder = match &object["metadata"]["finalizers"] {
             Value::Null => String::new(),

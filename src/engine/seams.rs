@@ -1,5 +1,9 @@
 //! What the engine asks of the lab that it runs in.
 
+use anyhow::Result;
+use async_trait::async_trait;
+use serde_json::Value;
+
 use crate::{
     machine::Nodes,
     model::{
@@ -8,12 +12,11 @@ use crate::{
     },
     shell::Home,
 };
-use anyhow::Result;
-use async_trait::async_trait;
-use serde_json::Value;
 
 /// The machines under a cluster.
 pub trait Ground {
+    /// Refuses if a server is known to have ended.
+    fn check_servers(&self) -> Result<()>;
     fn shell_home(&self) -> &dyn Home;
     fn nodes(&self) -> Option<&dyn Nodes>;
 }

@@ -2,9 +2,10 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::{Engine, Mode, attempt::Attempt, judge::Judge};
+use super::{Engine, Mode, actions::Transcript, attempt::Attempt, judge::Judge};
 use crate::{
     base::error::Failure,
+    compare::Shadow,
     model::{
         exercise::{Exercise, Prediction, Step},
         journal::{Ending, Entry, StepEnd, StepHeading},
@@ -19,15 +20,18 @@ impl Engine {
             self.admission().check_preconditions(exercise).await?;
         }
         self.catch_up().await?;
+        let mut attempt = Attempt::at(number, mode, &self.recorder.history());
+        attempt.may_stop_servers = exercise.may_stop_servers(number);
         if mode == Mode::Run && step.actions.iter().any(|action| action.command().is_some()) {
             // A step that cannot start is no attempt.
             let values = self.values_with(&step.node_variables).await?;
-            self.shell_executor(&values).check(&step.actions).with_context(|| format!("step {number}"))?;
+            self.shell_executor(&attempt, &values)
+                .check(&step.actions)
+                .with_context(|| format!("step {number}"))?;
             if self.recorder.history().done(number).is_some() {
                 terminal::warn(format!("step {number} ran before, and its commands run again as written"));
             }
         }
-        let mut attempt = Attempt::at(number, mode, &self.recorder.history());
         let heading = StepHeading { number, title: step.title.clone(), about: step.about.clone() };
         self.recorder.record(Entry::StepStarted(heading))?;
         match self.attempt(exercise, step, &mut attempt).await {
@@ -44,7 +48,9 @@ impl Engine {
 
     async fn attempt(&self, exercise: &Exercise, step: &Step, attempt: &mut Attempt) -> Result<StepEnd> {
         let values = &self.values_with(&step.node_variables).await?;
-        let transcript = self.perform(&step.actions, attempt, values).await?;
+        let mut transcript = self.perform(&step.actions, attempt, values).await?;
+        // Before anything is blamed on the text.
+        self.vouch_for_servers(step, attempt, &mut transcript).await?;
         if let Some(failure) = transcript.unmet {
             let (command, purpose) = match attempt.mode {
                 Mode::Run => ("log", "shows every exchange"),
@@ -53,11 +59,19 @@ impl Engine {
             let command = self.folder.command(&format!("{command} {}", step.number));
             bail!(Failure::requirement(failure).hint(format!("{command} {purpose}")));
         }
-        let rows = match step.predictions.iter().any(Prediction::reads_table) {
+        let rows = match step.predictions.iter().any(Prediction::reads_table)
+            && !matches!(transcript.shadow, Shadow::Void(_))
+        {
             true => self.topic.rows(exercise, values).await?,
             false => Vec::new(),
         };
-        let judge = Judge { discovery: &self.discovery, values, answers: &transcript.answers, rows: &rows };
+        let judge = Judge {
+            discovery: &self.discovery,
+            values,
+            answers: &transcript.answers,
+            rows: &rows,
+            shadow: &transcript.shadow,
+        };
         let mut predictions = Vec::new();
         for prediction in &step.predictions {
             let judgement = judge.judge(prediction, Some(step.number)).await?;
@@ -77,9 +91,33 @@ impl Engine {
         })
     }
 
+    async fn vouch_for_servers(
+        &self,
+        step: &Step,
+        attempt: &Attempt,
+        transcript: &mut Transcript,
+    ) -> Result<()> {
+        let health = self.health(attempt);
+        self.ground.check_servers()?;
+        let has_shell_work = step.actions.iter().any(|action| action.operation().is_none());
+        if has_shell_work && let Some(outage) = health.outage().await? {
+            transcript.shadow.deepen(Shadow::Void(outage));
+        }
+        if step.predictions.is_empty() && transcript.unmet.is_none() {
+            Ok(())
+        } else {
+            health.require_controllers(attempt.started).await
+        }
+    }
+
     /// Runs the exercise's own Teardown commands.
     pub async fn run_teardown(&self, exercise: &Exercise) -> Result<()> {
         let values = self.values_with(&exercise.expect.node_variables).await?;
-        self.perform(&exercise.teardown, &mut Attempt::first(Mode::Run), &values).await.map(drop)
+        let mut attempt = Attempt::first(Mode::Run);
+        attempt.may_stop_servers = exercise.may_stop_servers(exercise.steps.len());
+        let unmet = self.perform(&exercise.teardown, &mut attempt, &values).await?.unmet;
+        unmet.map_or(Ok(()), |why| {
+            Err(Failure::requirement(why).hint("leave out `--run-teardown` to go on without them").into())
+        })
     }
 }

@@ -17,6 +17,10 @@ use crate::{
 };
 
 impl Ground for Box<dyn Provider> {
+    fn check_servers(&self) -> Result<()> {
+        (**self).check_servers()
+    }
+
     fn shell_home(&self) -> &dyn Home {
         (**self).shell_home()
     }

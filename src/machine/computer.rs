@@ -22,6 +22,10 @@ impl Machine for ThisComputer {
         "this computer"
     }
 
+    async fn expose(&self, port: u16) -> Result<u16> {
+        Ok(port)
+    }
+
     async fn execute(&self, script: &Script, listener: Listener<'_>) -> Result<CommandRun> {
         let text = script.unframed()?;
         let started = Instant::now();

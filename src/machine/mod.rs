@@ -34,6 +34,12 @@ pub trait Machine {
     /// A script that fails is no error: only a machine that cannot run it, or that is lost, is one.
     async fn execute(&self, script: &Script, listener: Listener<'_>) -> Result<CommandRun>;
 
+    /// A port on the machine's loopback that leads to `port` on this computer's.
+    async fn expose(&self, port: u16) -> Result<u16>;
+
+    /// Undoes [`Machine::expose`], as far as that can be done.
+    async fn withdraw(&self, _port: u16, _exposed: u16) {}
+
     /// Runs bash text as the user. The caller decides what of it goes into the journal.
     async fn run(&self, script: &str, deadline: Duration) -> Result<CommandRun> {
         self.execute(&Script::as_user("shell", script, deadline), &mut |_| Ok(())).await

@@ -31,6 +31,10 @@ impl Machine for Unattended {
         "localhost"
     }
 
+    async fn expose(&self, port: u16) -> Result<u16> {
+        Ok(port)
+    }
+
     async fn execute(&self, script: &Script, listener: Listener<'_>) -> Result<CommandRun> {
         let file = |extension: &str| self.files_dir.join(self.kind).with_extension(extension);
         let what = format!("for the {} that an earlier command left running", self.kind);

@@ -5,9 +5,10 @@ use http::StatusCode;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
+use super::{Address, Resource, uid};
 use crate::base::{error::Failure, secrets};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Exchange {
     pub method: String,
     pub path: String,
@@ -54,11 +55,33 @@ impl Exchange {
         )))
     }
 
+    pub fn is_about_secrets(&self) -> bool {
+        self.path.starts_with("/api/v1/") && self.path.split(['/', '?']).any(|part| part == "secrets")
+    }
+
+    /// The object that this request made, by the server's word, and where it is.
+    pub fn creation(&self) -> Option<(Address, Value)> {
+        let (path, query) = self.path.split_once('?').unwrap_or((&self.path, ""));
+        let object: Value = self.json().ok().filter(|_| self.status == 201 && !query.contains("dryRun="))?;
+        let text = |pointer: &str| Some(object.pointer(pointer)?.as_str()?.to_owned());
+        let (name, namespace) = (text("/metadata/name")?, text("/metadata/namespace"));
+        let plural = path.rsplit('/').nth(usize::from(self.method != "POST"))?.to_owned();
+        let resource = Resource {
+            api_version: text("/apiVersion")?,
+            kind: text("/kind")?,
+            plural,
+            namespaced: namespace.is_some(),
+        };
+        let address = Address { resource, namespace: namespace.unwrap_or_default(), name };
+        // A subresource, such as an account's token, is no object of its own.
+        let collection = address.collection();
+        let is_its_own = path == collection || path.rsplit_once('/')?.0 == collection;
+        (is_its_own && uid(&object).is_some()).then_some((address, object))
+    }
+
     /// A copy without the values of Secrets.
     pub fn without_secrets(&self) -> Self {
-        let is_secret =
-            self.path.starts_with("/api/v1/") && self.path.split(['/', '?']).any(|part| part == "secrets");
-        if !is_secret {
+        if !self.is_about_secrets() {
             return self.clone();
         }
         Self { sent: self.sent.as_deref().map(blanked), body: blanked(&self.body), ..self.clone() }
@@ -81,6 +104,32 @@ fn blanked(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_stored_new_object_is_a_creation() {
+        let body = r#"{"apiVersion":"v1","kind":"Pod","metadata":{"name":"a","namespace":"n","uid":"u"}}"#;
+        let made = |method: &str, path: &str, status| {
+            let path = format!("/api/v1/namespaces/n/{path}");
+            let exchange = Exchange {
+                method: method.to_owned(),
+                path,
+                status,
+                body: body.to_owned(),
+                ..Exchange::default()
+            };
+            exchange.creation().map(|(address, _)| address.path())
+        };
+        assert_eq!(made("POST", "pods?fieldManager=x", 201).unwrap(), "/api/v1/namespaces/n/pods/a");
+        assert_eq!(made("PATCH", "pods/a", 201), made("POST", "pods", 201));
+        assert_eq!(
+            [
+                made("PATCH", "pods/a", 200),
+                made("POST", "pods?dryRun=All", 201),
+                made("POST", "pods/a/eviction", 201)
+            ],
+            [None, None, None]
+        );
+    }
 
     #[test]
     fn secrets_are_blanked_in_both_directions() {

@@ -51,6 +51,11 @@ pub trait Provider {
     /// A client that records in the journal. A dropped connection is reopened.
     async fn connect(&self) -> Result<Cluster>;
 
+    /// Refuses if a server is known to have ended. It asks nobody, so it costs next to nothing.
+    fn check_servers(&self) -> Result<()> {
+        Ok(())
+    }
+
     fn shell_home(&self) -> &dyn Home;
 
     /// None where labctl has no login.

@@ -1,6 +1,6 @@
 //! Expect on the terminal: the tables, then the findings.
 
-use super::steps;
+use super::{steps, tally::Tally};
 use crate::{
     claims::{Overview, tables},
     model::{
@@ -25,20 +25,28 @@ pub fn draw(page: &mut Page, outcome: &Outcome, storage: &Overview, exercise: &E
     if !outcome.tables_hidden {
         tables::overview(page, storage);
     }
-    findings(page, &outcome.predictions);
+    let tally = Tally::of(outcome);
+    findings(page, tally);
+    if let Some(failures) = tally.failures() {
+        page.heading(&failures);
+        tally.unexpected().for_each(|failed| page.wrapped(Tone::Notable, "  ", &failed.to_string()));
+    }
     if let Some(question) = exercise.read_on.as_ref().filter(|_| outcome.complete) {
         page.gap();
         page.wrapped(Tone::Plain, "Read on: ", &question.text);
     }
 }
 
-fn findings(page: &mut Page, predictions: &[Judgement]) {
+fn findings(page: &mut Page, tally: Tally) {
+    let predictions = tally.predictions;
     if predictions.is_empty() {
-        return;
+        page.gap();
+        return page.paragraph("Nothing was judged: the exercise has no predictions.");
     }
     let with = |verdict: Verdict| predictions.iter().filter(move |judgement| judgement.verdict == verdict);
     page.heading(match with(Verdict::Differs).next() {
         Some(_) => "Findings: where the text and the server part",
+        None if tally.judged_nothing() => "Nothing was judged",
         None => "Findings: none",
     });
     for finding in with(Verdict::Differs) {
@@ -46,7 +54,7 @@ fn findings(page: &mut Page, predictions: &[Judgement]) {
         steps::text_and_server(page, finding, "  server: ");
     }
     page.gap();
-    page.paragraph(&format!("Predictions: {}.", tally(predictions)));
+    page.paragraph(&format!("Predictions: {}.", tally.verdicts()));
     let unmeasured: Vec<&Judgement> = with(Verdict::NotMeasured).collect();
     for alike in unmeasured.chunk_by(|a, b| a.detail == b.detail) {
         let ids: Vec<&str> = alike.iter().map(|judgement| judgement.id.as_str()).collect();
@@ -56,16 +64,4 @@ fn findings(page: &mut Page, predictions: &[Judgement]) {
 
 pub fn place(judgement: &Judgement) -> String {
     judgement.step.map_or("Expect".to_owned(), |step| format!("step {step}"))
-}
-
-/// Such as `10 held, 4 differ, 1 open`.
-pub fn tally(predictions: &[Judgement]) -> String {
-    let counted = Verdict::ALL.into_iter().filter_map(|verdict| {
-        match (predictions.iter().filter(|judgement| judgement.verdict == verdict).count(), verdict) {
-            (0, _) => None,
-            (count @ 2.., Verdict::Differs) => Some(format!("{count} differ")),
-            (count, _) => Some(format!("{count} {}", verdict.name())),
-        }
-    });
-    counted.collect::<Vec<_>>().join(", ")
 }

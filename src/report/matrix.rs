@@ -102,7 +102,17 @@ impl Matrix {
         changes
     }
 
+    /// A line for each release on which commands failed.
+    pub fn failures(&self) -> Vec<String> {
+        self.runs
+            .iter()
+            .filter_map(|run| Some(format!("{}: {}.", run.label(), run.report.tally().failures()?)))
+            .collect()
+    }
+
     pub fn draw(&self, page: &mut Page) {
+        self.failures().iter().for_each(|line| page.wrapped(Tone::Notable, "", line));
+        page.gap();
         if self.ids().is_empty() {
             return page.paragraph("No prediction was measured.");
         }

@@ -5,4 +5,5 @@ pub mod export;
 pub mod log;
 pub mod matrix;
 pub mod steps;
+pub mod tally;
 pub mod task;

@@ -1,7 +1,10 @@
 //! A step on the terminal, drawn entry by entry while it runs.
 
+use super::tally::Tally;
 use crate::{
-    model::journal::{ActionRecord, Ending, Entry, Judgement, Line, StepEnd, StepHeading, Verdict},
+    model::journal::{
+        ActionRecord, Ending, Entry, FailedCommand, Judgement, Line, StepEnd, StepHeading, Verdict,
+    },
     ui::{Page, Tone},
 };
 
@@ -12,11 +15,12 @@ pub struct StepView {
     count: usize,
     is_first: bool,
     guess: Option<String>,
+    failed: Vec<FailedCommand>,
 }
 
 impl StepView {
     pub fn new(count: usize) -> Self {
-        Self { count, is_first: true, guess: None }
+        Self { count, is_first: true, guess: None, failed: Vec::new() }
     }
 
     pub fn progress(&self, entry: &Entry) -> Option<String> {
@@ -36,9 +40,21 @@ impl StepView {
                 }
                 page.blank();
             }
-            Entry::Action(record) => action(page, record),
+            Entry::Action(record) => {
+                self.failed.extend(record.failure.clone());
+                action(page, record);
+            }
             Entry::Guess(guess) => self.guess = Some(guess.text.clone()),
-            Entry::StepEnded(end) => ending(page, end, self.guess.take()),
+            Entry::StepEnded(end) => {
+                if let Some(failures) =
+                    (Tally { predictions: &[], failed_commands: &std::mem::take(&mut self.failed) })
+                        .failures()
+                {
+                    page.blank();
+                    page.wrapped(Tone::Notable, "", &format!("{failures}."));
+                }
+                ending(page, end, self.guess.take());
+            }
             _ => {}
         }
     }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Ends the lab's shell with all its jobs, and removes its files and the lab's ssh key.
 
 # Those in the keeper's session, and those that outlived a keeper, which their environment gives away.
@@ -7,7 +7,8 @@ members() {
     grep -slzxF "LABCTL_SHELL=$FOLDER" /proc/[0-9]*/environ | cut -d/ -f3
 }
 
-leader=$(keeper)
+has_keeper
+leader=$keeper
 # The keeper must not start another shell meanwhile.
 rm -f "$FOLDER/input"
 for _ in {1..50}; do

@@ -9,11 +9,13 @@ fail() {
     exit 1
 }
 
-# Prints the keeper's pid, unless that pid now belongs to something else.
-keeper() {
-    local pid
-    [[ -s $FOLDER/keeper.pid ]] && pid=$(<"$FOLDER/keeper.pid") &&
-        [[ $(ps -ww -o args= -p "$pid") == *" labctl-shell-$LAB_ID" ]] && echo "$pid"
+# Sets $keeper to the keeper's pid, unless that pid now belongs to something else.
+has_keeper() {
+  local arguments=()
+  [[ -s $FOLDER/keeper.pid ]] && read -r keeper <"$FOLDER/keeper.pid" &&
+    mapfile -d '' arguments 2>/dev/null <"/proc/$keeper/cmdline"
+  [[ ${arguments[3]:-} == "labctl-shell-$LAB_ID" ]] || keeper=''
+  [[ -n $keeper ]]
 }
 
 # signal NAME PID...: on a node, also those that sudo started.
@@ -45,7 +47,11 @@ descendants() {
 unread() {
     local seen=0 size
     [[ -s $1 ]] || return 0
-    [[ ! -e $1.seen ]] || seen=$(<"$1.seen")
+    if [[ -e $1.done && ! -e $1.seen && ! -s $FOLDER/lingering ]]; then
+    head -c "$LIMIT" "$1"
+    return
+  fi
+  [[ ! -e $1.seen ]] || seen=$(<"$1.seen")
     size=$(wc -c <"$1")
     echo "$size" >"$1.seen"
     tail -c "+$((seen + 1))" "$1" | head -c "$((size - seen < LIMIT ? size - seen : LIMIT))"

@@ -10,4 +10,5 @@ while [[ -p $LABCTL_SHELL/input ]]; do
     : >"$LABCTL_SHELL/replaced"
     report=$LABCTL_SHELL/commands/$(<"$LABCTL_SHELL/latest").exit
     [[ -s $report ]] || echo "$status" >"$report"
+  echo 1<>"$LABCTL_SHELL/bell"
 done

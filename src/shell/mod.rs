@@ -3,15 +3,19 @@
 //! It runs on the control plane if the lab has a login there, and otherwise on this computer.
 //! Short scripts control it through files in its folder, the same way in both places.
 
-use std::{
-    path::Path,
-    time::{Duration, Instant},
-};
+mod ended;
+mod input;
 
-use anyhow::{Context, Result, bail};
+use std::{path::Path, time::Duration};
+
+use anyhow::{Result, bail};
 use async_trait::async_trait;
-use serde::Deserialize;
+use sha2::{Digest, Sha256};
 
+pub use self::{
+    ended::Ended,
+    input::{Input, SessionId},
+};
 use crate::{
     base::{error::Failure, release::Release, text::shell_word},
     machine::{Machine, ThisComputer},
@@ -47,22 +51,6 @@ pub struct Shell<'a> {
     place: ShellPlace,
 }
 
-/// A command's end.
-pub struct Ended {
-    pub run: CommandRun,
-    /// It ended the shell, and a new one took over.
-    pub lost_shell: bool,
-    /// A program that it called, and that does not run on this computer.
-    pub refused: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Header {
-    exit: Option<i32>,
-    replaced: bool,
-    refused: Option<String>,
-}
-
 impl<'a> Shell<'a> {
     pub fn on_this_computer(lab_id: &'a str, private_dir: &Path) -> Self {
         let folder = private_dir.join("shell").to_string_lossy().into_owned();
@@ -80,30 +68,31 @@ impl<'a> Shell<'a> {
 
     /// Like [`Shell::start`], for a machine that has no kubectl or kubeconfig of the cluster's.
     pub async fn start_with(&self, kubectl: &Path, kubeconfig: &Path) -> Result<bool> {
-        let variables = [
+        let files = [
             ("KEEPER", include_str!("keeper.sh")),
             ("RC", include_str!("rc.sh")),
+            ("FUNCTIONS", include_str!("functions.sh")),
+            ("SESSION", include_str!("session.sh")),
+            ("WRAPPER", include_str!("kubectl.sh")),
             ("KUBECTL", &kubectl.to_string_lossy()),
-            ("LAB_KUBECONFIG", &kubeconfig.to_string_lossy()),
         ];
-        Ok(!self.control(include_str!("open.sh"), &variables, Duration::ZERO).await?.stdout.is_empty())
+        let edition = hex::encode(Sha256::digest(files.map(|(_, text)| text).concat()));
+        let kubeconfig = kubeconfig.to_string_lossy();
+        let variables = [&files[..], &[("EDITION", &edition), ("LAB_KUBECONFIG", &kubeconfig)]].concat();
+        let script = concat!(include_str!("stop.sh"), include_str!("open.sh"));
+        Ok(!self.control(script, &variables, Duration::ZERO).await?.stdout.is_empty())
     }
 
-    pub async fn run(&self, command: &str, deadline: Duration) -> Result<Ended> {
+    pub fn machine(&self) -> &'a dyn Machine {
+        self.machine
+    }
+
+    /// `relay` is the line that tells the shell's kubectl where labctl listens.
+    pub async fn run(&self, input: &Input, deadline: Duration, relay: &str) -> Result<Ended> {
         let seconds = deadline.as_secs().to_string();
-        let variables = [("COMMAND", command), ("SECONDS_ALLOWED", &seconds)];
-        let run = self
-            .control(concat!(include_str!("stop.sh"), include_str!("run.sh")), &variables, deadline)
-            .await?;
-        let (header, stdout) = run.stdout.split_once('\n').unwrap_or_default();
-        let header: Header = serde_json::from_str(header).context("the lab's shell gave no report")?;
-        let run =
-            CommandRun { command: command.to_owned(), stdout: stdout.to_owned(), exit: header.exit, ..run };
-        Ok(Ended {
-            run: CommandRun { truncated: run.stdout.len().max(run.stderr.len()) >= OUTPUT_LIMIT, ..run },
-            lost_shell: header.replaced,
-            refused: header.refused,
-        })
+        let variables = [("COMMAND", &*input.text()), ("SECONDS_ALLOWED", &seconds), ("RELAY", relay)];
+        let script = concat!(include_str!("stop.sh"), include_str!("run.sh"));
+        Ended::read(self.control(script, &variables, deadline).await?, OUTPUT_LIMIT)
     }
 
     /// What background jobs have printed since it was last asked, if anything.
@@ -113,13 +102,15 @@ impl<'a> Shell<'a> {
         Ok(has_output.then(|| CommandRun { command: "# from background jobs".to_owned(), ..run }))
     }
 
-    /// When the last command began, and its standard output. It is stopped if it still runs.
-    pub async fn last_output(&self) -> Result<Option<(Instant, String)>> {
+    /// The last command's standard output. It is stopped if it still runs.
+    pub async fn last_output(&self) -> Result<String> {
         let script = concat!(include_str!("stop.sh"), include_str!("last.sh"));
-        let printed = self.control(script, &[], Duration::ZERO).await?.stdout;
-        let Some((age, stdout)) = printed.split_once('\n') else { return Ok(None) };
-        let began = Instant::now().checked_sub(Duration::from_secs(age.parse()?));
-        Ok(began.map(|began| (began, stdout.to_owned())))
+        Ok(self.control(script, &[], Duration::ZERO).await?.stdout)
+    }
+
+    /// The kubeconfig as the commands have left it.
+    pub async fn kubeconfig(&self) -> Result<String> {
+        Ok(self.control(r#"cat "$FOLDER/kubeconfig" || true"#, &[], Duration::ZERO).await?.stdout)
     }
 
     /// Ends the shell and its jobs, and removes its files. There need not be one.

@@ -1,39 +1,50 @@
 # shellcheck shell=bash disable=SC2154
 # Has the lab's shell run $COMMAND for at most $SECONDS_ALLOWED. Prints a line of JSON, then the command's output.
-keeper >/dev/null || fail "the lab's shell has ended"
-cd "$FOLDER" || exit
-settle
+no_room() {
+  fail "a command's output cannot be kept in $FOLDER; is the disk full?"
+}
 
+flag() {
+  if [[ -e $1 ]]; then printf '"%s": true, ' "$1" && rm "$1"; fi
+}
+
+cd "$FOLDER" 2>/dev/null && has_keeper || fail "the lab's shell has ended"
+settle
 ((++number))
 file=commands/$number
-printf '%s\n' "$COMMAND" >"$file"
-printf '%(%s)T\n' -1 >"$file.began"
-rm -f refused "$file".{out,err}.pipe
-mkfifo "$file".{out,err}.pipe
-path=\"\$LABCTL_SHELL/$file\"
+[[ ! -e refused && ! -e gone && ! -e $file.out.pipe ]] || rm -f refused gone "$file".*
+{ [[ -s relay && $(<relay) == "$RELAY" ]] || echo "$RELAY" >relay; } && printf '%s\n' "$COMMAND" >"$file" &&
+  mkfifo "$file".{out,err}.pipe || no_room
+exec 8<>bell
 trap 'stop "$number"; exit 130' INT
-echo "$number" >latest
+echo "$number" >latest || no_room
 # An interrupt discards the rest of the shell's line, so the end is reported on another.
-echo "labctl_begin $path; . $path </dev/null >$path.out.pipe 2>$path.err.pipe
-labctl_end $path" 1<>input
+# shellcheck disable=SC2016
+echo "labctl_begin $number"' && :; . "$LABCTL_FILE" </dev/null >"$LABCTL_FILE.out.pipe" 2>"$LABCTL_FILE.err.pipe"'"
+labctl_end $number" 1<>input
 
 SECONDS=0
-exit_code=''
-for ((tick = 1; ; tick++)); do
-    has_ended "$number" && exit_code=$(<"$file.exit") && break
-    ((SECONDS <= SECONDS_ALLOWED)) || break
-    [[ -p input ]] || fail "the lab's shell was closed"
-    # Output without end is not worth waiting for.
-    ((tick % 100 || tick < 500)) || [[ -z $(find "$file".{out,err} -size "+${LIMIT}c") ]] || break
-    sleep 0.01
+statuses=''
+until has_ended "$number" && statuses=$(<"$file.exit"); do
+  ((SECONDS <= SECONDS_ALLOWED)) || break
+  [[ -p input ]] || fail "the lab's shell was closed"
+  [[ ! -e $file.exit.cut ]] || no_room
+  # Output without end is not worth waiting for.
+  [[ ! -e $file.out.cut && ! -e $file.err.cut ]] || ((SECONDS < 5)) || break
+  await_bell 0.1
 done
 stop "$number"
-await_output "$number"
+await_output "$number" || echo "$number" >>lingering
+for stream in out err; do
+  [[ ! -e $file.$stream.cut ]] || (($(wc -c <"$file.$stream") >= LIMIT)) || no_room
+done
+: >"$file"
 
-replaced=false refused=''
-[[ ! -e replaced ]] || replaced=true
-[[ ! -e refused ]] || refused=\"$(<refused)\"
-rm -f replaced "$file"
-echo "{\"exit\": ${exit_code:-null}, \"replaced\": $replaced, \"refused\": ${refused:-null}}"
+printf '{'
+flag replaced
+flag gone
+[[ ! -e refused ]] || printf '"refused": "%s", ' "$(<refused)"
+[[ ! -s lingering ]] || printf '"has_jobs": true, '
+echo "\"statuses\": \"$statuses\"}"
 unread "$file.out"
 unread "$file.err" >&2

@@ -52,9 +52,14 @@ impl Journal {
     }
 
     pub fn append(&self, entry: Entry) -> Result<()> {
+        self.append_masked(&entry.masked())
+    }
+
+    /// For an entry that has been through [`Entry::masked`].
+    pub fn append_masked(&self, entry: &Entry) -> Result<()> {
         let Some(mut file) = self.0.file.as_ref() else { return Ok(()) };
         let server = self.0.server.borrow().clone();
-        let record = Record { version: VERSION, at: Timestamp::now(), server, entry: entry.masked() };
+        let record = Record { version: VERSION, at: Timestamp::now(), server, entry: entry.clone() };
         let record = serde_json::to_string(&record)?;
         let written = file.write_all(format!("{record}\n").as_bytes());
         if written.is_err() {

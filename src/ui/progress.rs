@@ -38,7 +38,7 @@ impl Line {
         let message = message.as_ref();
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
         match &self.bar {
-            Some(bar) => bar.set_message(screen::clean(message)),
+            Some(bar) => bar.set_message(screen::clean(&crate::base::secrets::mask(message))),
             None if *last != message => screen::note(format!("{}: {message}", self.label)),
             None => {}
         }

@@ -16,9 +16,9 @@ pub(super) fn suspend<T>(print: impl FnOnce() -> T) -> T {
     LINES.suspend(print)
 }
 
-/// Makes text safe to show: no credential, no control character.
+/// Makes text safe to show: no key or token, no control character. Secrets' values are masked as they are recorded.
 pub fn clean(text: &str) -> String {
-    text::printable(&secrets::mask(text)).into_owned()
+    text::printable(&secrets::mask_shapes(text)).into_owned()
 }
 
 /// The columns to fill: the terminal's, within what reads well, or 80 in a pipe.
@@ -33,5 +33,5 @@ pub(super) fn write_err(line: &str) {
 
 /// A line of progress or advice on stderr.
 pub fn note(message: impl AsRef<str>) {
-    write_err(&clean(message.as_ref()));
+    write_err(&clean(&secrets::mask(message.as_ref())));
 }

@@ -51,7 +51,7 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
 /// Pretty JSON with credentials masked, and with the control characters escaped that JSON allows raw.
 pub fn json_text(value: &impl Serialize) -> Result<String> {
     let mut value = serde_json::to_value(value)?;
-    secrets::mask_strings(&mut value);
+    secrets::mask_strings(&mut value, secrets::mask_shapes);
     let mut json = String::new();
     for c in serde_json::to_string_pretty(&value)?.chars() {
         if c.is_control() && c != '\n' { json += &format!("\\u{:04x}", u32::from(c)) } else { json.push(c) }
@@ -93,5 +93,5 @@ pub fn report(failure: &Failure) {
 }
 
 fn labelled(label: console::StyledObject<&str>, message: &str) {
-    write_err(&format!("{} {}", label.bold().for_stderr(), clean(message)));
+    write_err(&format!("{} {}", label.bold().for_stderr(), clean(&secrets::mask(message))));
 }

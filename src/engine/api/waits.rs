@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::ApiExecutor;
 use crate::{
     api::Request,
-    base::secrets,
     compare::{compare, verdict::in_words},
     engine::{answer::Answer, attempt::Attempt},
     model::{
@@ -152,8 +151,9 @@ fn late(answer: Answer, what: &str, deadline: Duration) -> Answer {
 /// The one watched object, fit to be shown and judged.
 fn readable(address: &Address, mut found: Vec<Value>) -> Value {
     let mut object = found.pop().unwrap_or_default();
-    if address.resource.plural == "secrets" {
-        secrets::blank_secret(&mut object);
+    // A list's items do not state their kind, by which a Secret is told.
+    if object.is_object() {
+        object["kind"] = address.resource.kind.as_str().into();
     }
     object
 }

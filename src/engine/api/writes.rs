@@ -61,7 +61,7 @@ impl ApiExecutor<'_> {
         self.ledger.own_by_uid(address, &existing)?;
         match how {
             Sending::Create if attempt.is_repeat => {
-                let answer = as_it_stands(address, existing, "the step ran before, so nothing was sent");
+                let answer = as_it_stands(existing, "the step ran before, so nothing was sent");
                 Ok(Answer {
                     effect: Effect::Skipped,
                     ..answer.remark(format!("{address} is there from before"))
@@ -104,7 +104,7 @@ impl ApiExecutor<'_> {
             fields if fields.is_empty() => format!("{address} exists"),
             fields => format!("{address} exists, but DIFFERS from the step's manifest in {fields}"),
         };
-        Ok(as_it_stands(address, object, NOT_SENT).remark(remark))
+        Ok(as_it_stands(object, NOT_SENT).remark(remark))
     }
 
     pub(super) async fn patch(
@@ -118,9 +118,7 @@ impl ApiExecutor<'_> {
         let existing = self.ledger.find_own(&address).await?;
         if attempt.checks_only() {
             return Ok(match existing.filter(|object| likeness::includes(object, &patch)) {
-                Some(object) => {
-                    as_it_stands(&address, object, NOT_SENT).remark(format!("{address} has this change"))
-                }
+                Some(object) => as_it_stands(object, NOT_SENT).remark(format!("{address} has this change")),
                 None => Answer::failed(format!("{address} does not have this change")),
             });
         }
@@ -166,10 +164,7 @@ impl ApiExecutor<'_> {
 const NOT_SENT: &str = "labctl did not send the request, so it did not see the answer";
 
 /// The live object in place of an answer that labctl never got.
-fn as_it_stands(address: &Address, mut object: Value, why_no_more: &str) -> Answer {
-    if address.resource.plural == "secrets" {
-        crate::base::secrets::blank_secret(&mut object);
-    }
+fn as_it_stands(object: Value, why_no_more: &str) -> Answer {
     let mut answer = Answer { unmeasured: Some(why_no_more.to_owned()), ..Answer::of_body(object) };
     answer.parts.insert(Part::Outcome, json!("accepted"));
     answer

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod outline;
+mod seats;
 pub mod sidecar;
 
 use std::{path::Path, rc::Rc};
@@ -52,7 +53,7 @@ fn parse(source: &Source, name: &str) -> Result<(Exercise, Vec<String>)> {
     }
     let digests = outline.steps.iter().map(Passage::digest).collect();
     let read_on = Some(outline.read_on.lead).filter(|text| !text.is_empty());
-    let exercise = Exercise {
+    let mut exercise = Exercise {
         name: name.to_owned(),
         title: outline.title.unwrap_or_else(|| name.to_owned()),
         about: match outline.topology.lead {
@@ -68,9 +69,21 @@ fn parse(source: &Source, name: &str) -> Result<(Exercise, Vec<String>)> {
         },
         read_on: read_on.map(|text| Question { text, explanation: None }),
         teardown: actions(outline.teardown),
-        stray_fences: outline.stray_fences,
+        warnings: outline
+            .stray_fences
+            .iter()
+            .map(|line| {
+                format!(
+                    "{}:{line}: this fence never runs, since a heading or a bold label ended its section",
+                    source.name
+                )
+            })
+            .collect(),
         ..Exercise::default()
     };
+    seats::assign(exercise.steps.iter_mut().flat_map(|step| &mut step.actions));
+    seats::assign(&mut exercise.expect.actions);
+    seats::assign(&mut exercise.teardown);
     Ok((exercise, digests))
 }
 

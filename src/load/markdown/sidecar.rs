@@ -16,7 +16,7 @@ use crate::{
         folder::Folder,
         yaml::{Loader, format},
     },
-    model::exercise::{Action, Command, Exercise, Step, Verb},
+    model::exercise::{Action, Check, Command, Exercise, OnFailure, Prediction, Step, Verb},
 };
 
 const VERSION: u32 = 1;
@@ -131,8 +131,10 @@ pub(super) fn apply(
     if let Some(additions) = file.expect {
         mark(&mut expect.actions, additions.commands, source)?;
         expect.predictions = loader.predictions(additions.predictions, &expect.actions)?;
+        allow_predicted_failures(&mut expect.actions, &expect.predictions);
     }
     expect.node_variables = loader.node_variables_used();
+    exercise.warnings.append(&mut loader.warnings);
     exercise.variables = file.variables;
     Ok(())
 }
@@ -171,6 +173,7 @@ fn add_to_step(
     mark(&mut step.actions, additions.commands, source)?;
     step.actions.splice(..0, loader.actions(additions.actions)?);
     step.predictions = loader.predictions(additions.predictions, &step.actions)?;
+    allow_predicted_failures(&mut step.actions, &step.predictions);
     step.question = loader.question(additions.question, additions.explanation)?;
     if let Some(title) = additions.title {
         let first_sentence = std::mem::replace(&mut step.title, title);
@@ -195,4 +198,14 @@ fn mark(actions: &mut [Action], additions: Vec<CommandAdditions>, source: &Sourc
         command.deadline = command.deadline.or(timeout.map(|seconds| Duration::from_secs(seconds.into())));
     }
     Ok(())
+}
+
+fn allow_predicted_failures(actions: &mut [Action], predictions: &[Prediction]) {
+    let checks = predictions.iter().flat_map(|prediction| &prediction.checks);
+    let predicted: Vec<&String> = checks.filter_map(Check::foresees_failure_of).collect();
+    for action in actions.iter_mut().filter(|action| action.command().is_some()) {
+        if action.names.iter().any(|name| predicted.contains(&name)) {
+            action.on_failure = OnFailure::IsAnswer;
+        }
+    }
 }

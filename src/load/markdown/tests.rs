@@ -129,7 +129,7 @@ fn a_label_of_the_authors_own_keeps_its_fence_out_of_the_last_step() {
     for label in ["**Cleanup:** all of it", "**Cleanup**", "**Teardown (optional):** all of it"] {
         let (exercise, _) = parsed(&format!("## Do\n1. a\n\n{label}\n\n'''\ndelete\n'''\n"));
         assert!(exercise.steps[0].actions.is_empty(), "{label}");
-        assert_eq!(exercise.teardown.len() + exercise.stray_fences.len(), 1);
+        assert_eq!(exercise.teardown.len() + exercise.warnings.len(), 1);
     }
 }
 

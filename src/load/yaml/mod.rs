@@ -55,6 +55,7 @@ pub(super) fn load(folder: &Folder, file_name: &str) -> Result<Exercise> {
         loader.claims_named.extend(expect.claims.into_iter().flatten());
     }
     loader.check_claim_names(&exercise)?;
+    exercise.warnings = loader.warnings;
     Ok(exercise)
 }
 
@@ -66,6 +67,7 @@ pub(super) struct Loader<'a> {
     samples: Values,
     prediction_lines: HashMap<String, usize>,
     claims_named: Vec<Located<String>>,
+    pub warnings: Vec<String>,
     node_variables_used: RefCell<Vec<NodeVariable>>,
 }
 
@@ -78,6 +80,7 @@ impl<'a> Loader<'a> {
             samples,
             prediction_lines: HashMap::new(),
             claims_named: Vec::new(),
+            warnings: Vec::new(),
             node_variables_used: RefCell::default(),
         }
     }

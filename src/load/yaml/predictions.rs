@@ -37,7 +37,15 @@ impl Loader<'_> {
             if checks.iter().any(|earlier| earlier.label == label) {
                 label = format!("{label} ({})", checks.len() + 1);
             }
-            checks.push(Check { label, subject, test: self.test(check)? });
+            let check_line = check.line;
+            let check = Check { label, subject, test: self.test(check)? };
+            if check.cannot_fail() {
+                self.warnings.push(format!(
+                    "{}:{check_line}: this check of `{id}` cannot fail, so it measures nothing",
+                    self.source.name
+                ));
+            }
+            checks.push(check);
         }
         Ok(Prediction { id, says: spec.says, checks })
     }
@@ -115,6 +123,15 @@ impl Loader<'_> {
         Ok(test)
     }
 
+    /// YAML reads an unquoted `1.10` as 1.1, which is another version.
+    fn as_written(&self, value: serde_json::Value, line: usize) -> serde_json::Value {
+        let text = self.source.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+        let after_key = text.split("equals:").skip(1).filter_map(|rest| rest.split([',', '}', '#']).next());
+        let written =
+            after_key.map(str::trim).find(|word| value.is_f64() && word.parse().ok() == value.as_f64());
+        written.filter(|word| *word != value.to_string()).map_or(value.clone(), Into::into)
+    }
+
     fn test(&self, check: &Located<format::Check>) -> Result<Test> {
         let pattern = |text: &Located<String>| {
             Regex::new(text).map_err(|error| {
@@ -126,7 +143,10 @@ impl Loader<'_> {
             self.json(&Located { value: set.value.clone().into(), line: set.line }).map(|_| set.value.clone())
         };
         let given = [
-            check.equals.as_ref().map(|value| self.json(value).map(Matcher::Equals)),
+            check
+                .equals
+                .as_ref()
+                .map(|value| self.json(value).map(|json| Matcher::Equals(self.as_written(json, value.line)))),
             check.present.map(|present| Ok(Matcher::Present(present))),
             check.contains.as_ref().map(|text| self.template(text).map(Matcher::Contains)),
             check.lacks.as_ref().map(|text| self.template(text).map(Matcher::Lacks)),

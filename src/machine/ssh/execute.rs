@@ -1,10 +1,13 @@
 //! Running a script at the far end of a link.
 
-use std::time::{Duration, Instant};
+use std::{
+    net::Ipv4Addr,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Result, bail};
 use async_trait::async_trait;
-use openssh::Stdio;
+use openssh::{ForwardType, Stdio};
 use tokio::{io::AsyncWriteExt, time::timeout};
 
 use super::Link;
@@ -27,6 +30,25 @@ const TIMED_OUT: [i32; 2] = [124, 137];
 impl Machine for Link {
     fn name(&self) -> &str {
         &self.name
+    }
+
+    async fn expose(&self, port: u16) -> Result<u16> {
+        let session = self.session().await?;
+        // Below the ports that Linux hands out, and those of Kubernetes's services.
+        for exposed in (0..3).map(|attempt| 20_000 + (port % 3000) * 3 + attempt) {
+            let (far, near) = ((Ipv4Addr::LOCALHOST, exposed), (Ipv4Addr::LOCALHOST, port));
+            if session.request_port_forward(ForwardType::Remote, far, near).await.is_ok() {
+                return Ok(exposed);
+            }
+        }
+        bail!("sshd on {} forwards no port to this computer", self.name)
+    }
+
+    async fn withdraw(&self, port: u16, exposed: u16) {
+        if let Ok(session) = self.session().await {
+            let (far, near) = ((Ipv4Addr::LOCALHOST, exposed), (Ipv4Addr::LOCALHOST, port));
+            let _ = session.close_port_forward(ForwardType::Remote, far, near).await;
+        }
     }
 
     async fn execute(&self, script: &Script, listener: Listener<'_>) -> Result<CommandRun> {

@@ -4,7 +4,7 @@ use std::{net::IpAddr, sync::LazyLock, time::Duration};
 
 use regex::Regex;
 
-use super::{Syntax, pattern, syntax::Call};
+use super::{Call, Syntax, pattern};
 
 const USUAL_DEADLINE: Duration = Duration::from_secs(120);
 /// A command that says it waits longer than this means for ever.
@@ -38,14 +38,6 @@ impl Syntax {
     pub fn is_watch(&self) -> bool {
         self.calls.first().is_some_and(Call::is_watch)
     }
-
-    /// The host that the command logs in to, for the next lines to be typed there.
-    pub fn login(&self) -> Option<&str> {
-        let [call] = &self.calls[..] else { return None };
-        let operands: Vec<&str> = call.own_arguments().filter(|word| !word.starts_with('-')).collect();
-        let [target] = operands[..] else { return None };
-        target.rsplit('@').next().filter(|_| call.program == "ssh")
-    }
 }
 
 /// How long a command may run, unless its author or the user says otherwise.
@@ -77,6 +69,15 @@ fn code_lines(command: &str) -> String {
     code.collect::<Vec<_>>().join("\n").replace("\\\n", " ")
 }
 
+/// Whether a script touches what a node's servers run from.
+pub fn may_stop_servers(script: &str) -> bool {
+    static MEANS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"/etc/kubernetes|/var/lib/(kubelet|etcd)|\b(systemctl|service kubelet|crictl|kubeadm|etcd(ct|ut)l|p?kill(all)?|reboot|iptables|nft)\b",
+        )
+    });
+    MEANS.is_match(script)
+}
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -115,11 +116,5 @@ mod tests {
         {
             assert_eq!(downloads_from(inside), None, "{inside}");
         }
-    }
-
-    #[test]
-    fn only_a_login_without_a_command_counts() {
-        assert_eq!(Syntax::of("ssh -t me@w2 # there").login(), Some("w2"));
-        assert_eq!(Syntax::of("ssh w1 true").login(), None);
     }
 }

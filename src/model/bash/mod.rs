@@ -1,12 +1,17 @@
 //! Shell text, read with a bash parser and never run.
 
+mod call;
 mod habits;
+mod login;
 mod placeholders;
+mod reading;
 mod split;
 mod syntax;
 
 pub use self::{
-    habits::{downloads_from, usual_deadline},
+    call::Call,
+    habits::{downloads_from, may_stop_servers, usual_deadline},
+    login::Login,
     placeholders::placeholders,
     split::split,
     syntax::Syntax,

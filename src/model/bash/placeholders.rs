@@ -12,12 +12,19 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(<|:-|\?P?)?<[A
 const KUBECTL_WORDS: [&str; 7] =
     ["<none>", "<nil>", "<no value>", "<unknown>", "<unset>", "<invalid>", "<pending>"];
 
+/// Tags that scripts look for in HTML, where the closing one need not stand.
+const TAGS: [&str; 26] = [
+    "a", "b", "body", "br", "code", "div", "em", "h1", "h2", "h3", "head", "hr", "html", "i", "li", "ol",
+    "p", "pre", "span", "table", "tbody", "td", "th", "title", "tr", "ul",
+];
+
 /// Each placeholder in `text`, with its line counted from 0. `context` is where a closing tag would stand.
 pub fn placeholders<'a>(text: &'a str, context: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
     let code = text.lines().enumerate().filter(|(_, line)| !line.trim_start().starts_with('#'));
     code.flat_map(|(number, line)| PLACEHOLDER.captures_iter(line).map(move |found| (number, found)))
         .filter(|(_, found)| found.get(1).is_none())
         .map(|(number, found)| (number, found.get_match().as_str()))
+        .filter(|(_, text)| !TAGS.contains(&text.trim_matches(['<', '>', '/', ' '])))
         .filter(move |(_, text)| {
             !KUBECTL_WORDS.contains(text) && !context.contains(&format!("</{}", &text[1..]))
         })
@@ -38,7 +45,7 @@ mod tests {
     #[test]
     fn placeholders_are_told_from_other_angle_brackets() {
         let script = "cat <<EOF>out\n# <a comment>\nsort <in >out; grep '<none>' ${x:-<empty>}\n\
-                      echo '<b>x</b>' '(?P<name>.)'\nvalues: [\"<the worker's node name>\"] <pod>";
+                      echo '<x>x</x>' '(?P<name>.)' '<td>(.*?)<'\nvalues: [\"<the worker's node name>\"] <pod>";
         assert_eq!(
             placeholders(script, script).collect::<Vec<_>>(),
             [(4, "<the worker's node name>"), (4, "<pod>")]

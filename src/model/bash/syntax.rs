@@ -6,7 +6,7 @@ use brush_parser::{
     word::{self, WordPiece, WordPieceWithSource},
 };
 
-use super::placeholders::defused;
+use super::{Call, placeholders::defused};
 
 pub(super) fn parse(text: &str) -> Result<ast::Program, ParseError> {
     Parser::new(defused(text).as_bytes(), &ParserOptions::default()).parse_program()
@@ -18,47 +18,36 @@ pub struct Syntax {
     pub calls: Vec<Call>,
     /// Bash can read it.
     pub is_valid: bool,
-}
-
-/// One program with its arguments, without their quotes and with nothing expanded.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Call {
-    /// Without its folder, and without a `sudo` before it. `k` is `kubectl`.
-    pub program: String,
-    pub arguments: Vec<String>,
-    pub as_root: bool,
-}
-
-impl Call {
-    fn of(mut words: Vec<String>) -> Option<Self> {
-        let as_root = words.first()? == "sudo";
-        if as_root
-            && let Some(at) =
-                words.iter().skip(1).position(|word| !word.starts_with('-') && !word.contains('='))
-        {
-            words.drain(..=at);
-        }
-        let program = match words.remove(0).rsplit('/').next()? {
-            "k" => "kubectl".to_owned(),
-            program => program.to_owned(),
-        };
-        Some(Self { program, arguments: words, as_root })
-    }
-
-    /// Its own arguments, without those after `--`, which are another program's.
-    pub fn own_arguments(&self) -> impl Iterator<Item = &str> + Clone {
-        self.arguments.iter().map(String::as_str).take_while(|word| *word != "--")
-    }
-
-    pub fn has_any(&self, wanted: &[&str]) -> bool {
-        self.own_arguments().any(|word| wanted.contains(&word.trim_end_matches("=true")))
-    }
+    /// The programs of the pipeline that it ends with, if it ends with a plain one.
+    pub last_pipeline: Vec<String>,
+    /// It is one call with no pipe, list or redirection around it.
+    pub is_lone_call: bool,
+    /// It writes a file, sets a variable, defines a function or starts a job.
+    pub has_side_effects: bool,
+    pub is_in_background: bool,
 }
 
 impl Syntax {
     pub fn of(text: &str) -> Self {
         let mut syntax = Self { is_valid: true, ..Self::default() };
-        syntax.script(text);
+        let Ok(program) = parse(&format!("{text}\n")) else { return Self::default() };
+        program.complete_commands.iter().for_each(|list| syntax.list(list));
+        let items: Vec<_> = program.complete_commands.iter().flat_map(|list| &list.0).collect();
+        if let Some(ast::CompoundListItem(chain, separator)) = items.last()
+            && let Some((_, pipeline)) = chain.iter().last().filter(|(_, pipeline)| !pipeline.bang)
+        {
+            let program = |command: &ast::Command| match command {
+                ast::Command::Simple(simple) => call_of(simple).map(|call| call.program),
+                _ => None,
+            };
+            syntax.last_pipeline =
+                pipeline.seq.iter().map(|command| program(command).unwrap_or_default()).collect();
+            syntax.is_in_background = matches!(separator, ast::SeparatorOperator::Async);
+            syntax.is_lone_call = items.len() == 1
+                && chain.additional.is_empty()
+                && !syntax.is_in_background
+                && matches!(&pipeline.seq[..], [ast::Command::Simple(simple)] if simple.suffix.iter().flat_map(|it| &it.0).all(|item| !matches!(item, Item::IoRedirect(_))));
+        }
         syntax
     }
 
@@ -70,7 +59,8 @@ impl Syntax {
     }
 
     fn list(&mut self, list: &ast::CompoundList) {
-        for ast::CompoundListItem(chain, _) in &list.0 {
+        for ast::CompoundListItem(chain, separator) in &list.0 {
+            self.has_side_effects |= matches!(separator, ast::SeparatorOperator::Async);
             for (_, pipeline) in chain.iter() {
                 pipeline.seq.iter().for_each(|command| self.command(command));
             }
@@ -78,6 +68,7 @@ impl Syntax {
     }
 
     fn command(&mut self, command: &ast::Command) {
+        self.has_side_effects |= matches!(command, ast::Command::Function(_));
         let redirects = match command {
             ast::Command::Simple(simple) => return self.simple(simple),
             ast::Command::Compound(compound, redirects)
@@ -129,12 +120,8 @@ impl Syntax {
     fn simple(&mut self, simple: &ast::SimpleCommand) {
         let (prefix, suffix) =
             (simple.prefix.iter().flat_map(|it| &it.0), simple.suffix.iter().flat_map(|it| &it.0));
-        let arguments = suffix.clone().filter_map(|item| match item {
-            Item::Word(word) | Item::AssignmentWord(_, word) => Some(word),
-            _ => None,
-        });
-        let words = simple.word_or_name.iter().chain(arguments);
-        self.calls.extend(Call::of(words.map(|word| brush_parser::unquote_str(&word.value)).collect()));
+        self.calls.extend(call_of(simple));
+        self.has_side_effects |= simple.word_or_name.is_none();
         simple.word_or_name.iter().for_each(|name| self.word(&name.value));
         for item in prefix.chain(suffix) {
             match item {
@@ -156,6 +143,11 @@ impl Syntax {
                 );
             }
             IoRedirect::HereString(_, word) => self.word(&word.value),
+            IoRedirect::File(_, ast::IoFileRedirectKind::Read, _) => {}
+            IoRedirect::File(_, _, ast::IoFileRedirectTarget::Filename(file))
+            | IoRedirect::OutputAndError(file, _) => {
+                self.has_side_effects |= !file.value.starts_with("/dev/");
+            }
             _ => {}
         }
     }
@@ -180,6 +172,14 @@ impl Syntax {
     }
 }
 
+fn call_of(simple: &ast::SimpleCommand) -> Option<Call> {
+    let arguments = simple.suffix.iter().flat_map(|it| &it.0).filter_map(|item| match item {
+        Item::Word(word) | Item::AssignmentWord(_, word) => Some(word),
+        _ => None,
+    });
+    let words = simple.word_or_name.iter().chain(arguments);
+    Call::of(words.map(|word| brush_parser::unquote_str(&word.value)).collect())
+}
 #[cfg(test)]
 mod tests {
     use super::*;

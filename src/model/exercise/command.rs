@@ -26,6 +26,27 @@ pub struct Command {
     pub fillings: Vec<(String, Template)>,
     /// The author's own.
     pub deadline: Option<Duration>,
+    pub seat: Seat,
+}
+
+/// At which prompt a command is typed.
+#[derive(Clone, Debug, Default)]
+pub enum Seat {
+    #[default]
+    Lab,
+    Opens(Rc<Session>),
+    Inside(Rc<Session>),
+    Leaves(Rc<Session>),
+}
+
+/// A prompt that a command opened.
+#[derive(Debug)]
+pub struct Session {
+    /// That command's line.
+    pub line: usize,
+    pub login: bash::Login,
+    /// The prompt at which it was typed.
+    pub outer: Option<Rc<Session>>,
 }
 
 impl Command {

@@ -21,7 +21,7 @@ use anyhow::Result;
 pub use self::{
     action::*,
     check::{Matcher, Test, as_text, distinct},
-    command::{Command, Fence},
+    command::{Command, Fence, Seat, Session},
     json_path::JsonPath,
     manifest::{Document, Manifest},
     model::*,
@@ -55,6 +55,14 @@ impl Exercise {
 
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
         self.actions().filter_map(Action::command)
+    }
+
+    /// Whether anything up to the end of a step could have stopped a node's servers.
+    pub fn may_stop_servers(&self, by_step: usize) -> bool {
+        let actions = self.steps.iter().take(by_step).flat_map(|step| &step.actions);
+        actions
+            .filter(|action| action.operation().is_none())
+            .any(|action| super::bash::may_stop_servers(&action.typed(&self.variables)))
     }
 
     pub fn has_commands(&self) -> bool {

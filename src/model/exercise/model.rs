@@ -17,8 +17,8 @@ pub struct Exercise {
     pub teardown: Vec<Action>,
     /// Of its files, for the user's consent to run its commands.
     pub digest: String,
-    /// The lines of fences that their author may expect to run, and that do not.
-    pub stray_fences: Vec<usize>,
+    /// What `validate` points out, each with its place.
+    pub warnings: Vec<String>,
 }
 
 /// Which claims the Expect table holds.

@@ -1,7 +1,8 @@
 //! The claims that an exercise is going to make.
 
-use super::{DEFAULT_NAMESPACE, Exercise, NodeVariable, Table, Values};
 use anyhow::Result;
+
+use super::{DEFAULT_NAMESPACE, Exercise, NodeVariable, Table, Values};
 
 /// A claim that an exercise makes, and the step that first does.
 #[derive(Debug)]

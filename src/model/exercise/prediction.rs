@@ -2,8 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
-use super::{ObjectName, Test};
+use super::{Matcher, ObjectName, Test, as_text};
 
 /// What the text says will happen.
 #[derive(Debug)]
@@ -24,6 +25,48 @@ pub struct Check {
     pub label: String,
     pub subject: Subject,
     pub test: Test,
+}
+
+impl Check {
+    /// The command whose failure it asks about or predicts.
+    pub fn foresees_failure_of(&self) -> Option<&String> {
+        let Subject::Answer { action, part } = &self.subject else { return None };
+        let foresees = match (part, &self.test.matcher) {
+            (Part::ExitCode, Some(Matcher::Equals(code))) => as_text(code) != "0",
+            (Part::ExitCode, _) => true,
+            (Part::Stderr, Some(Matcher::Equals(text))) => text != "",
+            (Part::Stderr, matcher) => !matches!(matcher, Some(Matcher::Lacks(_) | Matcher::Present(false))),
+            _ => false,
+        };
+        foresees.then_some(action)
+    }
+
+    /// Whether it passes whatever the server does.
+    pub fn cannot_fail(&self) -> bool {
+        let is_scalar = matches!(
+            self.subject,
+            Subject::Answer { part: Part::Outcome | Part::Status | Part::ExitCode, .. }
+        );
+        let is_text = matches!(self.subject, Subject::Answer { part: Part::Stdout | Part::Stderr, .. });
+        // A path finds nothing in what is no document.
+        let finds_nothing =
+            (is_scalar || is_text) && self.test.path.as_ref().is_some_and(|path| !path.is_whole());
+        match &self.test.matcher {
+            None => false,
+            Some(
+                Matcher::Present(false)
+                | Matcher::Lacks(_)
+                | Matcher::Count(0)
+                | Matcher::Equals(Value::Null),
+            ) if finds_nothing => true,
+            Some(Matcher::Present(true) | Matcher::Count(1)) => is_scalar && !finds_nothing,
+            Some(Matcher::Contains(part)) => part.0.is_empty(),
+            Some(Matcher::Matches(pattern)) => {
+                ["", "\0x\0", "\0 1\nA\0"].iter().all(|text| pattern.is_match(text))
+            }
+            Some(_) => false,
+        }
+    }
 }
 
 #[derive(Debug)]

@@ -55,6 +55,20 @@ pub struct ActionRecord {
     /// The command that would do the same. Empty for prose.
     pub command: String,
     pub lines: Vec<Line>,
+    /// For a shell command that failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<FailedCommand>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FailedCommand {
+    /// As `file:line`.
+    pub place: String,
+    /// Its first line.
+    pub command: String,
+    pub detail: String,
+    /// The author allows for it.
+    pub expected: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -156,6 +170,9 @@ pub struct Outcome {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<ActionRecord>,
     pub predictions: Vec<Judgement>,
+    /// Of the steps and of Expect.
+    #[serde(default)]
+    pub failed_commands: Vec<FailedCommand>,
 }
 
 /// What a topic, such as storage, found in the cluster. Only that topic's own code reads it.
@@ -216,4 +233,10 @@ pub struct CommandRun {
     /// A stream passed [`MAX_STREAM_BYTES`], and the rest of it was dropped.
     pub truncated: bool,
     pub millis: u64,
+}
+
+impl std::fmt::Display for FailedCommand {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: `{}`: {}", self.place, self.command, self.detail)
+    }
 }

@@ -9,6 +9,7 @@ use super::{
     ActionRecord, Ending, Entry, Judgement, Note, Outcome, Possessions, Record, RunHeading, StepEnd,
     StepHeading,
 };
+use crate::model::journal::FailedCommand;
 
 #[derive(Default)]
 pub struct History {
@@ -36,6 +37,10 @@ pub struct StepRun {
 }
 
 impl StepRun {
+    pub fn failed_commands(&self) -> impl Iterator<Item = &FailedCommand> {
+        self.actions.iter().flat_map(|action| &action.failure)
+    }
+
     pub fn is_done(&self) -> bool {
         !matches!(self.end.ending, Ending::Failed(_))
     }
@@ -98,6 +103,10 @@ impl History {
     /// The first of `count` steps that is not done.
     pub fn next_step(&self, count: usize) -> Option<usize> {
         (1..=count).find(|step| self.done(*step).is_none())
+    }
+
+    pub fn failed_commands(&self) -> Vec<FailedCommand> {
+        self.steps.values().flat_map(StepRun::failed_commands).cloned().collect()
     }
 
     pub fn judgement(&self, step: usize, id: &str) -> Option<&Judgement> {

@@ -1,7 +1,10 @@
 //! Taking credentials out of an entry. Names, kinds and verdicts stay, whatever a Secret's value may be.
 
 use super::{ActionRecord, Ending, Entry, Judgement, Line};
-use crate::base::secrets::{mask_in_place, mask_strings};
+use crate::{
+    base::secrets::{mask, mask_in_place, mask_strings},
+    model::journal::FailedCommand,
+};
 
 impl Entry {
     pub fn masked(mut self) -> Self {
@@ -23,6 +26,7 @@ impl Entry {
             Self::Expect(outcome) => {
                 outcome.predictions.iter_mut().for_each(judgement);
                 outcome.commands.iter_mut().for_each(action);
+                outcome.failed_commands.iter_mut().for_each(failure);
             }
             Self::StepStarted(heading) => mask_in_place(&mut heading.about),
             Self::Guess(note) | Self::Note(note) => mask_in_place(&mut note.text),
@@ -34,6 +38,7 @@ impl Entry {
 
 fn action(record: &mut ActionRecord) {
     mask_in_place(&mut record.command);
+    record.failure.iter_mut().for_each(failure);
     for line in &mut record.lines {
         let (Line::Status(text)
         | Line::Warning(text)
@@ -45,7 +50,13 @@ fn action(record: &mut ActionRecord) {
     }
 }
 
+fn failure(failure: &mut FailedCommand) {
+    [&mut failure.command, &mut failure.detail].into_iter().for_each(mask_in_place);
+}
+
 fn judgement(judgement: &mut Judgement) {
-    [&mut judgement.expected, &mut judgement.observed].into_iter().for_each(mask_strings);
+    [&mut judgement.expected, &mut judgement.observed]
+        .into_iter()
+        .for_each(|value| mask_strings(value, mask));
     [&mut judgement.says, &mut judgement.detail].into_iter().for_each(mask_in_place);
 }

@@ -70,7 +70,7 @@ impl Provider for ControlPlane {
         self.plan_down(false).await?.apply().await.map(|_| true)
     }
 
-    async fn connect(&self) -> Result<Cluster> {
+    fn check_servers(&self) -> Result<()> {
         let running = self.running()?;
         let stopped: Vec<Component> =
             Component::ALL.into_iter().filter(|each| !running.contains(each)).collect();
@@ -83,6 +83,11 @@ impl Provider for ControlPlane {
                     .hint(format!("the logs are in {}", logs_dir.display()))
             );
         }
+        Ok(())
+    }
+
+    async fn connect(&self) -> Result<Cluster> {
+        self.check_servers()?;
         let cluster = Cluster::from_kubeconfig(Some(&self.workspace.kubeconfig()), None).await?;
         Ok(self.workspace.journalled(cluster))
     }

@@ -12,7 +12,7 @@ use super::{Format, Report};
 use crate::{
     claims::tables,
     model::journal::{Ending, Verdict},
-    report::steps,
+    report::{steps, tally::JUDGED_NOTHING},
     ui::{Page, terminal},
 };
 
@@ -54,7 +54,18 @@ fn cases(report: &Report) -> Vec<Case> {
         };
         Case { name: judgement.id.clone(), fault, output: account }
     });
-    ended_early.chain(steps).chain(predictions).collect()
+    let failure = |name: String, message: String| Case {
+        name,
+        fault: Some(("failure", message)),
+        output: String::new(),
+    };
+    let commands = report
+        .tally()
+        .unexpected()
+        .map(|failed| failure(format!("command at {}", failed.place), failed.to_string()));
+    let unjudged =
+        report.tally().judged_nothing().then(|| failure("verdicts".to_owned(), JUDGED_NOTHING.to_owned()));
+    ended_early.chain(steps).chain(commands).chain(predictions).chain(unjudged).collect()
 }
 
 fn suites(reports: &[&Report]) -> Result<String> {

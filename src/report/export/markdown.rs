@@ -3,7 +3,7 @@
 use super::{Format, Report};
 use crate::{
     claims::tables,
-    model::journal::{Ending, Judgement, Note, StepRun, Verdict},
+    model::journal::{Ending, FailedCommand, Judgement, Note, StepRun, Verdict},
     report::{expect, matrix::Matrix, steps},
     ui::terminal::clean,
 };
@@ -26,6 +26,7 @@ fn matrix(matrix: &Matrix) -> String {
     writer.heading(1, &format!("{} across releases", matrix.exercise()));
     writer.table(&matrix.header(), matrix.rows());
     writer.paragraph(Matrix::LEGEND);
+    writer.list(matrix.failures());
     writer.heading(2, "Where behaviour changes");
     let changes = matrix.changes().into_iter();
     writer.table(
@@ -45,20 +46,42 @@ impl Writer {
     fn run(&mut self, report: &Report, level: usize) {
         self.heading(level, &report.name());
         let done = report.steps.iter().filter(|step| step.is_done()).map(|step| step.heading.number);
-        self.list([
-            format!("Exercise: {}", report.title),
-            format!("Topology: {}", report.topology),
-            format!("Steps done: {}", steps::numbers(&done.collect::<Vec<_>>())),
-            format!("Predictions: {}", expect::tally(&report.predictions)),
-            format!("Measured with labctl {}", env!("CARGO_PKG_VERSION")),
-        ]);
+        self.list(
+            [
+                format!("Exercise: {}", report.title),
+                format!("Topology: {}", report.topology),
+                format!("Steps done: {}", steps::numbers(&done.collect::<Vec<_>>())),
+                format!("Predictions: {}", report.tally().verdicts()),
+            ]
+            .into_iter()
+            .chain(report.tally().failures())
+            .chain([format!("Measured with labctl {}", env!("CARGO_PKG_VERSION"))]),
+        );
         report.error.iter().for_each(|error| self.labelled("The run ended early", error));
         self.notes(report, None);
 
         self.heading(level + 1, "Findings");
         let findings = report.predictions.iter().filter(|judgement| judgement.verdict == Verdict::Differs);
         let row = |it: &Judgement| vec![it.id.clone(), expect::place(it), it.says.clone(), it.detail.clone()];
-        self.table(&["Prediction", "Where", "The text says", "The server"], findings.map(row));
+        match report.tally().judged_nothing() {
+            true => self.paragraph("Nothing was judged."),
+            false => self.table(&["Prediction", "Where", "The text says", "The server"], findings.map(row)),
+        }
+        if !report.failed_commands.is_empty() {
+            self.heading(level + 1, "Failed commands");
+            let row = |it: &FailedCommand| {
+                vec![
+                    it.place.clone(),
+                    it.command.clone(),
+                    it.detail.clone(),
+                    if it.expected { "yes" } else { "no" }.to_owned(),
+                ]
+            };
+            self.table(
+                &["Where", "Command", "What happened", "Expected"],
+                report.failed_commands.iter().map(row),
+            );
+        }
 
         self.heading(level + 1, "Expect");
         if report.has_table {

@@ -9,9 +9,10 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::tally::Tally;
 use crate::{
     claims::Overview,
-    model::journal::{ActionRecord, History, Judgement, Note, RunHeading, StepRun},
+    model::journal::{ActionRecord, FailedCommand, History, Judgement, Note, RunHeading, StepRun},
     report::matrix::Matrix,
 };
 
@@ -57,6 +58,7 @@ pub struct Report {
     /// The Expect commands of a Markdown exercise.
     pub commands: Vec<ActionRecord>,
     pub predictions: Vec<Judgement>,
+    pub failed_commands: Vec<FailedCommand>,
     pub steps: Vec<StepRun>,
     pub guesses: Vec<Note>,
     pub notes: Vec<Note>,
@@ -66,6 +68,10 @@ impl Report {
     pub fn new(history: History, server: Option<String>) -> Result<Self> {
         let RunHeading { exercise, title, topology, steps: count } = history.run.clone().unwrap_or_default();
         let complete = count > 0 && history.next_step(count).is_none();
+        let failed_commands = history
+            .expect
+            .as_ref()
+            .map_or_else(|| history.failed_commands(), |it| it.failed_commands.clone());
         let steps: Vec<StepRun> = history.steps.into_values().collect();
         let has_table = history.expect.is_some();
         let shows_tables = history.expect.as_ref().is_some_and(|outcome| !outcome.tables_hidden);
@@ -76,6 +82,7 @@ impl Report {
         };
         let (guesses, notes) = (history.guesses, history.notes);
         Ok(Self {
+            failed_commands,
             shows_tables,
             exercise,
             title,
@@ -91,6 +98,10 @@ impl Report {
             guesses,
             notes,
         })
+    }
+
+    pub fn tally(&self) -> Tally<'_> {
+        Tally { predictions: &self.predictions, failed_commands: &self.failed_commands }
     }
 
     /// The exercise and what it ran on.
@@ -135,7 +146,7 @@ mod tests {
         let lines = vec![Line::Status(text()), Line::Warning(text()), Line::Output(text())];
         let step = StepRun {
             heading: StepHeading { number: 1, title: text(), ..StepHeading::default() },
-            actions: vec![ActionRecord { command: text(), lines }],
+            actions: vec![ActionRecord { command: text(), lines, failure: None }],
             end: StepEnd {
                 ending: Ending::Failed(text()),
                 predictions: vec![finding.clone()],
@@ -146,6 +157,12 @@ mod tests {
         Report {
             server: Some(text()),
             predictions: vec![finding],
+            failed_commands: vec![FailedCommand {
+                place: text(),
+                command: text(),
+                detail: text(),
+                expected: false,
+            }],
             steps: vec![step],
             guesses: notes.clone(),
             notes,

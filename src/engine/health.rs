@@ -1,0 +1,137 @@
+//! Telling the server's answer from its absence.
+
+use std::{
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, bail};
+use regex::Regex;
+use serde_json::Value;
+
+use super::Ground;
+use crate::{
+    api::{Cluster, Request},
+    base::error::Failure,
+};
+
+/// What kubectl prints when it got no answer, or one from an ailing server. A failing webhook is an answer.
+static NO_ANSWER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"(?m)^(The connection to the server .* was refused|Unable to connect to the server|",
+        r"Error from server \((ServiceUnavailable|Timeout|TooManyRequests)\)|",
+        r#"([Ee]rror|E\d{4} ).*(etcdserver: |dial tcp \S+:\d+: connect: connection refused|": (unexpected )?EOF|"#,
+        r"connection reset by peer|client connection lost|TLS handshake timeout)).*"
+    ))
+    .expect("the pattern is valid")
+});
+
+const LEADERS: [&str; 2] = ["kube-controller-manager", "kube-scheduler"];
+/// A leader renews its lease every two seconds.
+const RENEWAL_DEADLINE: Duration = Duration::from_secs(12);
+/// In a shorter step nothing has waited for a controller in vain.
+const SHORTEST_WAIT: Duration = Duration::from_secs(1);
+
+pub fn lost_connection(output: &str) -> bool {
+    NO_ANSWER.find_iter(output).any(|line| !line.as_str().contains("webhook"))
+}
+
+#[derive(Clone, Copy)]
+pub struct Health<'a> {
+    pub ground: &'a dyn Ground,
+    pub cluster: &'a Cluster,
+    /// The exercise itself may have stopped a server on a node, and may yet mend it.
+    pub may_be_stopped: bool,
+}
+
+impl Health<'_> {
+    /// An error if the API server is down, unless the exercise may have stopped it: then the reason.
+    pub async fn outage(self) -> Result<Option<String>> {
+        self.ground.check_servers()?;
+        let ask = async || {
+            let answer =
+                self.cluster.unrecorded().send(Request::get("/api/v1/namespaces/kube-system")).await?;
+            if answer.status >= 500 {
+                answer
+                    .accepted()
+                    .map_err(|failure| failure.hint("once the cluster works again, run the same command"))?;
+            }
+            anyhow::Ok(())
+        };
+        // The first try may meet a connection to a server that has since been replaced.
+        if ask().await.is_ok() {
+            return Ok(None);
+        }
+        match ask().await {
+            Err(_) if self.may_be_stopped => Ok(Some("the API server was down".to_owned())),
+            asked => asked.map(|()| None),
+        }
+    }
+
+    /// Refuses to go on unless the controllers were at work from `since` until now, as far as their leases tell.
+    pub async fn require_controllers(self, since: Instant) -> Result<()> {
+        if self.may_be_stopped || since.elapsed() < SHORTEST_WAIT {
+            return Ok(());
+        }
+        futures::future::try_join_all(LEADERS.map(|name| self.require_leader(name, since))).await.map(drop)
+    }
+
+    async fn require_leader(self, name: &str, since: Instant) -> Result<()> {
+        let cluster = self.cluster.unrecorded();
+        let leases = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases";
+        // A lone controller takes no lease, and a user may not be allowed to see it.
+        let Ok(Some(lease)) = cluster.find(&format!("{leases}/{name}")).await else { return Ok(()) };
+        let time =
+            |key: &str| lease["spec"][key].as_str().and_then(|time| time.parse::<jiff::Timestamp>().ok());
+        let now = cluster.clock().await?;
+        let began = now - since.elapsed();
+        let has_restarted = time("acquireTime").is_some_and(|acquired| acquired > began + SHORTEST_WAIT);
+        if !has_restarted
+            && time("renewTime")
+                .is_some_and(|renewed| renewed > (now - SHORTEST_WAIT * 2).max(began + SHORTEST_WAIT))
+        {
+            return Ok(());
+        }
+        let list = Request::get(leases).query("fieldSelector", &format!("metadata.name={name}"));
+        let is_renewed = |found: &[&Value]| {
+            let (now, before) = (found.first().map_or(&Value::Null, |found| &found["spec"]), &lease["spec"]);
+            now["renewTime"] != before["renewTime"] && now["holderIdentity"] == before["holderIdentity"]
+        };
+        if has_restarted
+            || cluster.watch_until(list, RENEWAL_DEADLINE, is_renewed).await.is_ok_and(|watched| !watched.met)
+        {
+            let failure =
+                Failure::unavailable(format!("{name} was not at work throughout, so nothing is judged"));
+            bail!(
+                failure.hint(
+                    "once `kubectl -n kube-system get pods` shows it running, run the same command again"
+                )
+            );
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kubectls_words_for_a_lost_server_are_told_from_a_refusal() {
+        for lost in [
+            "The connection to the server 127.0.0.1:6443 was refused - did you specify the right host or port?",
+            r#"error: failed to create configmap: Post "https://127.0.0.1:1/api": dial tcp 127.0.0.1:1: connect: connection refused"#,
+            r#"error: Get "https://127.0.0.1:1/api": EOF"#,
+            "a\nError from server: etcdserver: request timed out",
+        ] {
+            assert!(lost_connection(lost), "{lost}");
+        }
+        for answer in [
+            r#"Error from server (NotFound): pods "a" not found"#,
+            "Error from server (InternalError): failed calling webhook: dial tcp 192.0.2.1:443: connect: connection refused",
+            "curl: (7) Connection refused",
+        ] {
+            assert!(!lost_connection(answer), "{answer}");
+        }
+    }
+}

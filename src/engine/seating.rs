@@ -1,0 +1,53 @@
+//! Where a command may run, given the prompt that it is meant for. Pure.
+
+use crate::{
+    model::{
+        Abilities,
+        bash::Login,
+        exercise::{Need, Seat, Session},
+    },
+    shell::{Input, SessionId},
+};
+
+pub enum Placement {
+    Run(Input),
+    /// The lab's shell is at that prompt already.
+    Arrived,
+    /// It leaves the node that the lab's shell is on, so the next lines are meant for somewhere else.
+    Departed,
+    Nowhere(String),
+}
+
+/// `is_here` says whether a host is the one that the lab's shell runs on.
+pub fn place(seat: &Seat, text: String, abilities: Abilities, is_here: impl Fn(&str) -> bool) -> Placement {
+    let (Seat::Opens(session) | Seat::Inside(session) | Seat::Leaves(session)) = seat else {
+        return Placement::Run(Input::Command(text));
+    };
+    let mut chain: Vec<&Session> =
+        std::iter::successors(Some(&**session), |inner| inner.outer.as_deref()).collect();
+    chain.pop_if(|outermost| matches!(&outermost.login, Login::Host(host) if is_here(host)));
+    let obstacle = chain.iter().find_map(|session| match &session.login {
+        Login::Pod => abilities.lacks(Need::Kubelet).map(str::to_owned),
+        Login::Program(name) => Some(format!("labctl does not type at the prompt of {name}")),
+        Login::Host(_) | Login::Other => None,
+    });
+    let Some(id) = chain.last().map(|outermost| SessionId { outermost: outermost.line, own: session.line })
+    else {
+        return match seat {
+            Seat::Opens(_) => Placement::Arrived,
+            Seat::Leaves(_) => Placement::Departed,
+            _ => Placement::Run(Input::Command(text)),
+        };
+    };
+    match (seat, obstacle) {
+        (Seat::Opens(_), Some(why)) => Placement::Nowhere(why),
+        (_, Some(_)) => Placement::Nowhere(not_open(session)),
+        (Seat::Opens(_), None) => Placement::Run(Input::Open(id, text)),
+        (Seat::Leaves(_), None) => Placement::Run(Input::Leave(id)),
+        _ => Placement::Run(Input::Inside(id, text)),
+    }
+}
+
+pub fn not_open(session: &Session) -> String {
+    format!("it is meant for the prompt that line {} opens, which is not open", session.line)
+}

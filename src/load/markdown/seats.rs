@@ -1,0 +1,104 @@
+//! Which lines are meant for a pod or another host. A line in doubt stays there, and so runs nowhere else.
+
+use std::rc::Rc;
+
+use crate::model::{
+    bash::{Login, Syntax},
+    exercise::{Action, Command, Seat, Session, Verb},
+};
+
+/// What a reader types outside, in another terminal if need be.
+const OUTSIDE_PROGRAMS: [&str; 4] = ["kubectl", "helm", "minikube", "kind"];
+
+/// Gives each command of one section its seat.
+pub fn assign<'a>(actions: impl IntoIterator<Item = &'a mut Action>) {
+    let commands = actions.into_iter().filter_map(|action| match &mut action.verb {
+        Verb::Command(command) => Some((action.place.lines.start, command)),
+        _ => None,
+    });
+    let mut commands: Vec<(usize, &mut Command)> = commands.collect();
+    let syntaxes: Vec<Syntax> = commands.iter().map(|(_, command)| Syntax::of(&command.text)).collect();
+    let exits_ahead = exits_ahead(&syntaxes);
+    let mut open: Option<Rc<Session>> = None;
+    // The fence of the latest login, and whether that login brings a kubectl of its own.
+    let (mut opening_fence, mut has_kubectl) = (0, false);
+    for (((line, command), syntax), exit_is_ahead) in commands.iter_mut().zip(&syntaxes).zip(exits_ahead) {
+        let calls_outside = syntax.calls.iter().any(|call| OUTSIDE_PROGRAMS.contains(&&*call.program));
+        let is_outside = calls_outside
+            && open.as_ref().is_some_and(|session| match session.login {
+                Login::Pod | Login::Program(_) => {
+                    !has_kubectl && (!exit_is_ahead || command.fence.line != opening_fence)
+                }
+                Login::Host(_) | Login::Other => !exit_is_ahead && command.fence.line != opening_fence,
+            });
+        if is_outside && !exit_is_ahead {
+            open = None;
+        }
+        command.seat = match (syntax.login(), open.clone().filter(|_| !is_outside)) {
+            (Some(login), outer) => {
+                let outer = outer.filter(|outer| !(calls_outside && outer.login == Login::Pod));
+                has_kubectl = syntax.calls[0].arguments.iter().any(|word| word.contains("kubectl"));
+                opening_fence = command.fence.line;
+                Seat::Opens(open.insert(Rc::new(Session { line: *line, login, outer })).clone())
+            }
+            (None, Some(session)) if syntax.is_exit() => {
+                open = session.outer.clone();
+                Seat::Leaves(session)
+            }
+            (None, Some(session)) => Seat::Inside(session),
+            (None, None) => Seat::Lab,
+        };
+    }
+}
+
+/// For each command, whether an `exit` follows that no later login accounts for.
+fn exits_ahead(syntaxes: &[Syntax]) -> Vec<bool> {
+    let mut unmatched = 0_usize;
+    let backwards = syntaxes.iter().rev().map(|syntax| {
+        unmatched =
+            (unmatched + usize::from(syntax.is_exit())).saturating_sub(usize::from(syntax.login().is_some()));
+        unmatched > 0
+    });
+    let mut ahead: Vec<bool> = backwards.collect();
+    ahead.reverse();
+    ahead
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::exercise::Fence;
+
+    /// A letter for each command: at the lab's prompt, opens, inside, or leaves.
+    fn seats(fences: &[&str]) -> String {
+        let fence =
+            |(script, line): (&&str, usize)| Fence { script: script.to_string(), line, ..Fence::default() };
+        let mut actions: Vec<Action> =
+            fences.iter().zip(1..).map(fence).flat_map(super::super::commands).collect();
+        assign(&mut actions);
+        let letter = |command: &Command| match command.seat {
+            Seat::Lab => '.',
+            Seat::Opens(_) => 'o',
+            Seat::Inside(_) => 'i',
+            Seat::Leaves(_) => 'x',
+        };
+        actions.iter().filter_map(Action::command).map(letter).collect()
+    }
+
+    const EXEC: &str = "kubectl exec -it a -- sh";
+
+    #[test]
+    fn lines_stay_inside_until_exit_whichever_fence_they_are_in() {
+        assert_eq!(seats(&[EXEC, "rm a\nexit", "rm b"]), "oix.");
+        assert_eq!(seats(&["ssh w\nsudo -i\nrm a\nexit\nkubectl get pod\nexit\nls"]), "ooixix.");
+        assert_eq!(seats(&["ssh w", "test -e a || exit 1", "rm a"]), "oii");
+    }
+
+    #[test]
+    fn kubectl_shows_that_the_reader_has_left_a_pod_unless_an_exit_is_to_come() {
+        assert_eq!(seats(&[EXEC, "ls", "kubectl delete pod a", "ls"]), "oi..");
+        assert_eq!(seats(&[EXEC, "kubectl get pod", "rm a", "exit"]), "o.ix");
+        assert_eq!(seats(&[EXEC, EXEC, "exit", "ls"]), "oox.");
+        assert_eq!(seats(&["kubectl run -it a --image=x/kubectl -- sh", "kubectl delete ns b"]), "oi");
+    }
+}

@@ -1,0 +1,94 @@
+//! One program with its arguments.
+
+/// One program with its arguments, without their quotes and with nothing expanded.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Call {
+    /// Without its folder, and without a `sudo` before it. `k` is `kubectl`.
+    pub program: String,
+    pub arguments: Vec<String>,
+    pub as_root: bool,
+}
+
+impl Call {
+    pub(super) fn of(mut words: Vec<String>) -> Option<Self> {
+        let as_root = words.first()? == "sudo";
+        if as_root
+            && let Some(at) =
+                words.iter().skip(1).position(|word| !word.starts_with('-') && !word.contains('='))
+        {
+            words.drain(..=at);
+        }
+        let program = match words.remove(0).rsplit('/').next()? {
+            "k" => "kubectl".to_owned(),
+            program => program.to_owned(),
+        };
+        Some(Self { program, arguments: words, as_root })
+    }
+
+    /// Its own arguments, without those after `--`, which are another program's.
+    pub fn own_arguments(&self) -> impl Iterator<Item = &str> + Clone {
+        self.arguments.iter().map(String::as_str).take_while(|word| *word != "--")
+    }
+
+    pub fn has_any(&self, wanted: &[&str]) -> bool {
+        self.own_arguments().any(|word| wanted.contains(&word.trim_end_matches("=true")))
+    }
+
+    /// The arguments that are neither flags nor the values of `flags_with_values`.
+    pub fn operands<'a>(&'a self, flags_with_values: &'a [&str]) -> impl Iterator<Item = &'a str> + Clone {
+        let previous = std::iter::once("").chain(self.own_arguments());
+        let words = self.own_arguments().zip(previous);
+        words
+            .filter(|(word, previous)| !word.starts_with('-') && !flags_with_values.contains(previous))
+            .map(|(word, _)| word)
+    }
+
+    /// kubectl's verb and what follows it. Nothing for another program.
+    pub fn kubectl(&self) -> Vec<&str> {
+        self.operands(&KUBECTL_FLAGS).filter(|_| self.program == "kubectl").collect()
+    }
+
+
+    /// Whether a short flag is given, alone or among others as in `-it`.
+    pub fn has_letter(&self, letter: char) -> bool {
+        let clusters = self.own_arguments().filter_map(|word| word.strip_prefix('-'));
+        clusters
+            .filter(|cluster| cluster.len() <= 4 && cluster.chars().all(char::is_alphabetic))
+            .any(|cluster| cluster.contains(letter))
+    }
+
+    /// What `kubectl exec` and its like run in a container.
+    pub fn inner(&self) -> Option<Self> {
+        let words = match self.arguments.iter().position(|word| word == "--") {
+            Some(dashes) => self.arguments[dashes + 1..].to_vec(),
+            None => self.kubectl().into_iter().skip(2).map(str::to_owned).collect(),
+        };
+        Self::of(words)
+    }
+}
+
+/// kubectl's usual flags that take the next word as their value.
+const KUBECTL_FLAGS: [&str; 22] = [
+    "-n",
+    "--namespace",
+    "--context",
+    "--kubeconfig",
+    "-s",
+    "--server",
+    "--user",
+    "--as",
+    "--as-group",
+    "--cluster",
+    "-v",
+    "-c",
+    "--container",
+    "-o",
+    "--output",
+    "-l",
+    "--selector",
+    "-f",
+    "--filename",
+    "--image",
+    "--restart",
+    "--token",
+];
