@@ -31,6 +31,8 @@ use crate::{
     ui::{progress, terminal},
 };
 
+const PULSE: Duration = Duration::from_millis(500);
+
 static READS_KUBECONFIG: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)\bconfig\b|kubeconfig|\.conf\b").expect("the pattern is valid"));
 
@@ -181,10 +183,12 @@ impl ShellExecutor<'_> {
             (std::pin::pin!(shell.run(input, deadline, &directions)), Seen::default());
         let ended = loop {
             tokio::select! {
-                biased;
-                Some(exchange) = line.relay.seen.recv() => self.witness.take(&exchange, &mut seen)?,
-                ended = &mut running => break ended?,
-            }
+                            biased;
+                            Some(exchange) = line.relay.seen.recv() => self.witness.take(&exchange, &mut seen)?,
+                            ended = &mut running => break ended?,
+            // A command that waits on a dead server would use up its whole deadline.
+            () = tokio::time::sleep(PULSE) => self.health.ground.check_servers()?,
+                        }
         };
         line.has_jobs = ended.has_jobs;
         Ok((ended, seen))
@@ -208,8 +212,12 @@ impl ShellExecutor<'_> {
     async fn vouch_for(&self, mut answer: Answer, syntax: &Syntax) -> Result<Answer> {
         self.health.ground.check_servers()?;
         let is_troubled = answer.doubt.is_some() || answer.parts.is_empty();
-        let asks_the_server = syntax.calls.iter().any(|call| ["kubectl", "helm", "curl"].contains(&&*call.program));
-if is_troubled && let Some(outage) = self.health.outage().await? && (asks_the_server || answer.parts.is_empty()) {
+        let asks_the_server =
+            syntax.calls.iter().any(|call| ["kubectl", "helm", "curl"].contains(&&*call.program));
+        if is_troubled
+            && let Some(outage) = self.health.outage().await?
+            && (asks_the_server || answer.parts.is_empty())
+        {
             answer = answer.voided(outage);
         }
         if answer.failure.is_some() && !syntax.only_reads() && asks_the_server {

@@ -174,8 +174,8 @@ fn on_a_borrowed_cluster_only_what_the_commands_made_is_removed() {
     owner.kubectl(&["create", "configmap", "same", "-n", "kube-public"]).success();
     guest.write(
         "lab.md",
-        exercise_of(&["sleep 2\necho configmap/same created\nkubectl create configmap same\n\
-             kubectl create secret generic s --from-literal=password=troubador-42 --from-literal=a=output\n\
+        exercise_of(&["echo configmap/same created\nkubectl create configmap same\n\
+             kubectl create secret generic s --from-literal=password=troubador-$((6 * 7)) --from-literal=a=output\n\
              kubectl get secret s -o jsonpath={.data.password} | base64 -d\n\
              curl https://downloads.invalid/x\nkubectl config set-context --current --namespace=other\n\
              kubectl version --client\nunset KUBECONFIG; kubectl config current-context"]),

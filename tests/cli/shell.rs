@@ -50,13 +50,14 @@ fn state_and_jobs_carry_from_one_labctl_to_the_next_until_teardown() {
 }
 
 #[test]
-fn each_command_is_captured_and_none_can_stop_the_step() {
+fn each_command_is_captured_and_a_failure_does_not_stop_the_step() {
     let lab = lab_with(&[
-        "set -euo pipefail\necho out; echo err >&2; (exit 7)\necho $?\ncat\nread -r line\necho \"wow!x !!\"\n\
+        "set -uo pipefail\necho out; echo err >&2; (exit 7)\necho $?\ncat\nread -r line\necho \"wow!x !!\"\n\
          echo $undefined\necho one \\\n  two |\n  tr o 0\ncat <<'EOF'\n  $kept\n\n# kept\nEOF\nfi\n\
          false | true\necho ${PIPESTATUS[0]}\nprintf '\\033[2J\\377'\n\
          { echo one; echo two >/dev/stdout; }\nmkdir d\ncd $_ && basename $PWD",
-        "kept=1\nexit 4\necho ${kept:-lost}\nsudo touch x || echo misleading\nssh node true\nyes\necho after",
+        "kept=1\nexit 4\necho never",
+        "echo ${kept:-lost}\nsudo touch x || echo misleading\nssh node true\nyes\necho after",
     ]);
     let first = step(&lab, "1", &[]);
     assert_eq!(
@@ -76,18 +77,18 @@ fn each_command_is_captured_and_none_can_stop_the_step() {
     assert_eq!(first[10..], ["output: 1", "output: \x1b[2J\u{fffd}", "output: one\ntwo", "output: d"]);
     lab.run(&["log", "1"]).success().prints("stdout: out stderr: err exit 7 on this computer").omits("\x1b");
 
-    let second = step(&lab, "2", &[]);
-    assert!(second[1].starts_with("status: exit code 4; remark: this ended the shell"), "{}", second[1]);
+    lab.run(&["step", "2"]).exits(1).prints("exit code 4 (this ended the shell").omits("never");
+    let second = step(&lab, "3", &["--only"]);
     assert_eq!(
-        second[2..5],
+        second[..3],
         [
             "output: lost",
             "remark: not measured: `sudo` needs a node, and this lab has none",
             "remark: not measured: `ssh` needs a node, and this lab has none"
         ]
     );
-    assert!(second[5].len() < 2 << 20 && second[5].contains("the output passed its limit"));
-    assert_eq!(second[6], "output: after");
+    assert!(second[3].len() < 2 << 20 && second[3].contains("the output passed its limit"));
+    assert_eq!(second[4], "output: after");
 }
 
 #[test]
@@ -128,4 +129,47 @@ fn a_recorded_pid_that_is_now_somebody_elses_is_left_alone() {
     bystander.wait().unwrap();
     assert!(survived && !is_alive(pid_in(&pids[1])));
     lab.run(&["step", "2"]).success().prints("fresh");
+}
+
+#[test]
+fn a_command_goes_only_where_and_as_far_as_its_author_meant() {
+    let lab = lab_with(&[
+        "touch precious\ntest -e absent || { echo stopping; exit 1; }\nrm precious",
+        "set -e\nfalse && true\n! true\necho goes on\n{ false; rm precious; }\nrm precious",
+        "set -e\nsleep 999\nrm precious",
+        "exit\nrm precious",
+        "kubectl exec -it box -- sh",
+        "rm precious\nexit\nssh node\nrm precious\nlogout\nls precious",
+        "kept=outer\nsh\nkept=inner\nbash\necho \"[$kept]\"; echo it\\'s >&2; false\nexit\necho $kept\nexit\necho $kept",
+        "bash\ntest -e absent || exit 3\nrm precious\nexit\nls precious",
+    ]);
+    let only = |number: &str| lab.run(&["step", number, "--only", "--deadline", "3"]);
+    only("1").exits(1).prints("stopping").says("lab.md:7: the command ended its fence: exit code 1");
+    only("2").exits(1).prints("$ echo goes on goes on");
+    only("3").exits(1).says("stopped at its deadline");
+    only("4").success().prints("ended the fence");
+    only("5").success().prints("needs a real node");
+    let outside = step(&lab, "6", &["--only"]);
+    assert!(
+        outside[..5].iter().all(|answer| answer.is_empty() || answer.starts_with("remark: not measured")),
+        "{outside:?}"
+    );
+    assert_eq!(outside[5], "output: precious");
+    let nested = step(&lab, "7", &["--only"]);
+    assert_eq!(
+        nested[4..],
+        ["output: []; stderr: it's; status: exit code 1", "", "output: inner", "", "output: outer"]
+    );
+    let left = step(&lab, "8", &["--only"]);
+    assert!(left[2].contains("which is not open") && left[4] == "output: precious", "{left:?}");
+}
+
+#[test]
+fn a_deadline_that_meets_a_commands_end_costs_the_shell_nothing() {
+    let stubborn = "while :; do (trap '' INT; sleep 999); done\nwhile :; do :; done\n".repeat(3);
+    let lab = lab_with(&["kept=1", &stubborn, "echo $kept"]);
+    step(&lab, "1", &[]);
+    let answers = step(&lab, "2", &["--deadline", "0"]);
+    assert!(!answers.iter().any(|answer| answer.contains("ended the shell")), "{answers:?}");
+    assert_eq!(step(&lab, "3", &[]), ["output: 1"]);
 }

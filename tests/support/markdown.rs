@@ -20,3 +20,13 @@ pub fn answers(document: &Value) -> Vec<String> {
         .map(|action| action["lines"].as_array().unwrap().iter().map(line).collect::<Vec<_>>().join("; "))
         .collect()
 }
+
+/// Writes `lab.md` with one step, and the file beside it with that step's digest above `additions`.
+pub fn write_judged(lab: &super::Sandbox, script: &str, additions: &str) {
+    lab.write("lab.md", exercise_of(&[script]));
+    let head = "version: 1\nsteps:\n- step: 1\n";
+    lab.write("lab.labctl.yaml", head);
+    let asked = lab.run(&["validate", "lab.md"]).exits(2).stderr;
+    let digest = &asked.split("digest: ").nth(1).unwrap()[..10];
+    lab.write("lab.labctl.yaml", format!("{head}  digest: {digest}\n{}", textwrap::indent(additions, "  ")));
+}

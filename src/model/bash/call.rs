@@ -48,7 +48,6 @@ impl Call {
         self.operands(&KUBECTL_FLAGS).filter(|_| self.program == "kubectl").collect()
     }
 
-
     /// Whether a short flag is given, alone or among others as in `-it`.
     pub fn has_letter(&self, letter: char) -> bool {
         let clusters = self.own_arguments().filter_map(|word| word.strip_prefix('-'));

@@ -22,6 +22,7 @@ impl Call {
                     "get" | "describe" | "logs" | "explain" | "version" | "api-resources" | "api-versions",
                     ..,
                 ]
+                | ["create", "token", ..]
                 | ["top" | "events" | "diff" | "wait" | "kustomize" | "help" | "options", ..]
                 | ["cluster-info"]
                 | ["auth", "can-i" | "whoami", ..]
@@ -37,8 +38,6 @@ impl Call {
             "curl" => {
                 !"XdFToO".chars().any(|letter| self.has_letter(letter))
                     && !starts(&[
-                        "-X",
-                        "-d",
                         "--request",
                         "--data",
                         "--json",

@@ -2,7 +2,7 @@
 
 use std::{rc::Rc, time::Duration};
 
-use super::{Template, Values, template::is_plain};
+use super::{Stated, Template, Values, template::is_plain};
 use crate::{base::error::Failure, model::bash};
 
 /// A fenced block of commands, as it was written.
@@ -27,6 +27,7 @@ pub struct Command {
     /// The author's own.
     pub deadline: Option<Duration>,
     pub seat: Seat,
+    pub stated: Stated,
 }
 
 /// At which prompt a command is typed.

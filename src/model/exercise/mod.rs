@@ -9,6 +9,7 @@ mod manifest;
 
 mod model;
 mod object_name;
+mod page;
 mod planned_claims;
 mod prediction;
 mod template;
@@ -26,6 +27,7 @@ pub use self::{
     manifest::{Document, Manifest},
     model::*,
     object_name::ObjectName,
+    page::*,
     planned_claims::PlannedClaim,
     prediction::*,
     template::{NodeVariable, Template, Values},

@@ -1,6 +1,6 @@
 //! An exercise once loaded, whatever it was written in.
 
-use super::{Action, NodeVariable, ObjectName, Prediction, Values};
+use super::{Action, Asset, FenceReading, NodeVariable, ObjectName, Prediction, TreeSettings, Values};
 use crate::base::release::Release;
 
 #[derive(Debug, Default)]
@@ -19,6 +19,9 @@ pub struct Exercise {
     pub digest: String,
     /// What `validate` points out, each with its place.
     pub warnings: Vec<String>,
+    pub fences: Vec<FenceReading>,
+    pub assets: Vec<Asset>,
+    pub tree: TreeSettings,
 }
 
 /// Which claims the Expect table holds.

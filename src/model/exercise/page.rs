@@ -1,0 +1,82 @@
+//! What a page states by itself, with nothing written for labctl.
+
+use std::path::PathBuf;
+
+use regex::Regex;
+use serde::Serialize;
+
+use crate::{base::release::Release, model::topology::Role};
+
+/// What a page says of one command.
+#[derive(Clone, Debug, Default)]
+pub struct Stated {
+    pub purpose: Purpose,
+    pub output: Option<Shown>,
+    /// The author says that it fails.
+    pub fails: bool,
+    pub since: Option<Release>,
+    pub until: Option<Release>,
+    /// The node that it runs on, in a bash of its own.
+    pub on: Option<Role>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    /// The page shows it.
+    #[default]
+    Shown,
+    /// It saves a file or sets the scene, and is no statement unless it fails.
+    Prepares,
+    /// A script whose success says that the step was done.
+    Verifies,
+}
+
+/// The output that a page shows for a command.
+#[derive(Clone, Debug, Default)]
+pub struct Shown {
+    /// Each of its lines is the end of one line of the file, in order.
+    pub text: String,
+    pub file: String,
+    /// Of its first line.
+    pub line: usize,
+    pub exact: bool,
+}
+
+/// How a fence was read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct FenceReading {
+    /// Of its opening marker.
+    pub line: usize,
+    pub role: FenceRole,
+    pub why: String,
+    /// In a scenario, the file that it stands in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FenceRole {
+    Command,
+    Output,
+    File,
+    Ignored,
+}
+
+/// A file that the commands need, and where it goes, from the shell's first working folder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Asset {
+    pub source: PathBuf,
+    pub target: String,
+}
+
+/// What `labctl.yaml` says for a whole tree.
+#[derive(Clone, Debug, Default)]
+pub struct TreeSettings {
+    /// The start of a URL, and the folder that stands for it.
+    pub map: Vec<(String, PathBuf)>,
+    pub topology: Option<String>,
+    pub kubernetes: Vec<Release>,
+    pub programs: Vec<String>,
+    pub volatile: Vec<Regex>,
+}
