@@ -46,12 +46,13 @@ fn run(cli: Cli) -> Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let ended = runtime.block_on(async {
         tokio::select! {
-            ran = cli.run() => ran.map(|()| ExitCode::SUCCESS),
-            _ = tokio::signal::ctrl_c() => {
-                terminal::note("\ninterrupted; the same command finishes the job");
-                Ok(ExitCode::from(INTERRUPTED))
-            }
-        }
+                    ran = cli.run() => ran.map(|()| ExitCode::SUCCESS),
+                    _ = tokio::signal::ctrl_c() => {
+                        terminal::note("\ninterrupted; the same command finishes the job");
+        lab::leftovers::of_this_command().iter().for_each(terminal::note);
+                        Ok(ExitCode::from(INTERRUPTED))
+                    }
+                }
     });
     // A download or a prompt that was interrupted must not hold up the exit.
     runtime.shutdown_background();

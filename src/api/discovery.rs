@@ -1,19 +1,24 @@
 //! From kinds and kubectl's names to the URLs that serve them.
 
-use std::{cell::RefCell, collections::HashMap};
+use std::{
+    cell::RefCell,
+    collections::HashMap,
+    time::{Duration, Instant},
+};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIGroupList, APIResource, APIResourceList};
 use kube::core::{ApiResource, GroupVersionKind};
 use serde_json::Value;
 
-use super::{Cluster, Request};
+use super::{Cluster, Request, definitions, in_flight};
 use crate::{
     base::{error::Failure, text::url_part},
     model::{
         Address, Resource, api_root,
         exercise::{DEFAULT_NAMESPACE, Document, ObjectName},
     },
+    ui::progress,
 };
 
 /// Asked before all other groups, so that the usual names cost one request.
@@ -29,6 +34,10 @@ impl std::fmt::Display for Unserved {
     }
 }
 
+const SERVING_DEADLINE: Duration = Duration::from_secs(30);
+/// No watch reports on discovery.
+const SERVING_INTERVAL: Duration = Duration::from_millis(100);
+
 pub struct Discovery {
     cluster: Cluster,
     served: RefCell<HashMap<String, Vec<APIResource>>>,
@@ -42,7 +51,13 @@ impl Discovery {
     /// Where to send a manifest. For a version that is not served it is the URL that the server must refuse.
     pub async fn of_kind(&self, api_version: &str, kind: &str, has_namespace: bool) -> Result<Resource> {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-        let found = self.find(api_version, |served| served.kind == kind).await?;
+        let mut found = self.served_kind(api_version, kind).await?;
+        // The group of a definition always has a dot.
+        if found.is_none() && group.contains('.') {
+            let is_it =
+                |version: &str, promised: &APIResource| version == api_version && promised.kind == kind;
+            found = self.await_promised(Some(group), is_it).await?;
+        }
         Ok(found.unwrap_or_else(|| Resource {
             api_version: api_version.to_owned(),
             kind: kind.to_owned(),
@@ -51,8 +66,22 @@ impl Discovery {
         }))
     }
 
+    /// None for a kind that is not served now.
+    pub async fn served_kind(&self, api_version: &str, kind: &str) -> Result<Option<Resource>> {
+        self.find(api_version, |served| served.kind == kind).await
+    }
+
     /// The resource that kubectl knows by `name`, such as `pvc` or `storageclass.storage.k8s.io`.
     pub async fn named(&self, name: &str) -> Result<Resource> {
+        self.served_name(name).await?.ok_or_else(|| {
+            let failure = Failure::requirement(format!("the server has no resource named `{name}`"));
+            anyhow::Error::from(failure.hint("`kubectl api-resources` lists those that it has"))
+                .context(Unserved)
+        })
+    }
+
+    /// The same, or None if the server has no such resource and is not about to.
+    pub async fn served_name(&self, name: &str) -> Result<Option<Resource>> {
         let (word, group) = name.split_once('.').map_or((name, None), |(word, group)| (word, Some(group)));
         let answers_to = |served: &APIResource| {
             served.name == word
@@ -61,7 +90,7 @@ impl Discovery {
         };
         for api_version in USUAL_API_VERSIONS.into_iter().filter(|_| group.is_none()) {
             if let Some(resource) = self.find(api_version, answers_to).await? {
-                return Ok(resource);
+                return Ok(Some(resource));
             }
         }
         let groups: APIGroupList = self.cluster.send(Request::get("/apis")).await?.accepted()?.json()?;
@@ -69,12 +98,64 @@ impl Discovery {
         for version in groups.flat_map(|served| &served.versions) {
             // An add-on's API that is down must not hide the groups after it.
             if let Ok(Some(resource)) = self.find(&version.group_version, answers_to).await {
-                return Ok(resource);
+                return Ok(Some(resource));
             }
         }
-        let failure = Failure::requirement(format!("the server has no resource named `{name}`"));
-        Err(anyhow::Error::from(failure.hint("`kubectl api-resources` lists those that it has"))
-            .context(Unserved))
+        self.await_promised(group, |_, promised| answers_to(promised)).await
+    }
+
+    /// Waits for a resource that a definition promises. Where none does, there is nothing to wait for.
+    async fn await_promised(
+        &self,
+        group: Option<&str>,
+        wanted: impl Fn(&str, &APIResource) -> bool,
+    ) -> Result<Option<Resource>> {
+        let ends = Instant::now() + SERVING_DEADLINE;
+        let polling = async {
+            loop {
+                let promised = definitions::promised(&self.cluster, group).await?;
+                let Some((version, resource)) = promised.iter().find(|(version, it)| wanted(version, it))
+                else {
+                    return Ok(None);
+                };
+                if let Some(served) = self.served_kind(version, &resource.kind).await? {
+                    return Ok(Some(served));
+                }
+                if Instant::now() > ends {
+                    let (kind, seconds) = (&resource.kind, SERVING_DEADLINE.as_secs());
+                    let late =
+                        format!("{kind} is defined, but {version} does not serve it after {seconds} s");
+                    bail!(Failure::unavailable(late).hint("`kubectl describe crd` shows its conditions"));
+                }
+                tokio::time::sleep(SERVING_INTERVAL).await;
+            }
+        };
+        progress::waiting_for("for the server to serve a new kind", polling).await
+    }
+
+    /// Definitions have changed, so what was served may be no more.
+    pub fn forget(&self) {
+        self.served.borrow_mut().retain(|version, _| USUAL_API_VERSIONS.contains(&version.as_str()));
+    }
+
+    /// Every resource whose objects go when their namespace does. It fails if any group cannot be asked.
+    pub async fn within_namespaces(&self) -> Result<Vec<Resource>> {
+        let groups: APIGroupList = self.cluster.send(Request::get("/apis")).await?.accepted()?.json()?;
+        let versions =
+            groups.groups.iter().flat_map(|group| &group.versions).map(|it| it.group_version.as_str());
+        let asked =
+            ["v1"].into_iter().chain(versions).map(async |version| Ok((version, self.ask(version).await?)));
+        let can = |served: &APIResource, verb: &str| served.verbs.iter().any(|known| known == verb);
+        let mut resources: Vec<Resource> = Vec::new();
+        for (version, served) in in_flight(asked).await? {
+            for served in served.iter().filter(|it| it.namespaced && can(it, "list") && can(it, "delete")) {
+                let resource = resource_of(version, served);
+                if !resources.iter().any(|known| known.is(resource.group(), &resource.plural)) {
+                    resources.push(resource);
+                }
+            }
+        }
+        Ok(resources)
     }
 
     /// Each version of a group with its resources, as the server lists them now.
@@ -101,12 +182,7 @@ impl Discovery {
         wanted: impl Fn(&APIResource) -> bool,
     ) -> Result<Option<Resource>> {
         let pick = |served: &[APIResource]| {
-            served.iter().find(|served| wanted(served)).map(|served| Resource {
-                api_version: api_version.to_owned(),
-                kind: served.kind.clone(),
-                plural: served.name.clone(),
-                namespaced: served.namespaced,
-            })
+            served.iter().find(|served| wanted(served)).map(|served| resource_of(api_version, served))
         };
         let remembered = self.served.borrow().get(api_version).map(|served| pick(served));
         match remembered {
@@ -132,6 +208,14 @@ impl Discovery {
         })
     }
 
+    /// None if the server has no such resource.
+    pub async fn served_address(&self, object: &ObjectName) -> Result<Option<Address>> {
+        match self.served_name(&object.resource).await? {
+            Some(_) => self.address(object).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
     pub async fn address_of(&self, document: &Document) -> Result<Address> {
         let Document { api_version, kind, name, namespace, .. } = document;
         Ok(Address {
@@ -152,4 +236,9 @@ impl Discovery {
         let exchange = self.cluster.send(Request::get(self.path_of(object).await?)).await?;
         if exchange.status == 404 { Ok(None) } else { exchange.accepted()?.json().map(Some) }
     }
+}
+
+fn resource_of(api_version: &str, served: &APIResource) -> Resource {
+    let (kind, plural) = (served.kind.clone(), served.name.clone());
+    Resource { api_version: api_version.to_owned(), kind, plural, namespaced: served.namespaced }
 }

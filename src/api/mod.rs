@@ -1,9 +1,12 @@
-//! The API client. It hides nothing: no retries, and every exchange can be captured.
+//! The API client. It hides nothing: it repeats only what the server puts off, and every try can be captured.
 
+mod definitions;
 mod discovery;
+mod flow;
 pub mod kubeconfig;
 mod relay;
 mod request;
+mod usual_config;
 mod watch;
 
 use std::{
@@ -23,14 +26,17 @@ use serde_json::Value;
 
 pub use self::{
     discovery::{Discovery, Unserved},
+    flow::in_flight,
     relay::Relay,
     request::Request,
 };
-use crate::{base::error::Failure, model::Exchange};
+use crate::{base::error::Failure, model::Exchange, ui::progress};
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
 const ANSWER_DEADLINE: Duration = Duration::from_secs(45);
 const MAX_ANSWER_BYTES: usize = 256 << 20;
+
+const AS_METADATA: &str = "application/json;as=PartialObjectMetadataList;v=v1;g=meta.k8s.io,application/json";
 
 type Capture = Rc<dyn Fn(Exchange) -> Result<()>>;
 
@@ -49,7 +55,7 @@ impl Cluster {
             Failure::usage(format!("cannot use {name}: {error}"))
                 .hint("`kubectl config get-contexts` shows what a kubeconfig holds")
         };
-        let kubeconfig = file.map_or_else(Kubeconfig::read, Kubeconfig::read_from).map_err(unusable)?;
+        let kubeconfig = file.map_or_else(usual_config::read, Kubeconfig::read_from).map_err(unusable)?;
         let options = KubeConfigOptions { context: context.map(str::to_owned), ..Default::default() };
         let mut config =
             kube::Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(unusable)?;
@@ -82,18 +88,35 @@ impl Cluster {
 
     /// Sends a request. Any status is an answer; only a lost connection is an error.
     pub async fn send(&self, request: Request) -> Result<Exchange> {
+        self.send_until(&request, Instant::now() + ANSWER_DEADLINE).await
+    }
+
+    /// Tries again for as long as the server puts the request off to a time before `ends`.
+    async fn send_until(&self, request: &Request, ends: Instant) -> Result<Exchange> {
+        let (mut exchange, mut pause) = self.send_once(request).await?;
+        let tries = async {
+            while let Some(asked) = pause.filter(|asked| Instant::now() + *asked < ends) {
+                tokio::time::sleep(asked).await;
+                (exchange, pause) = self.send_once(request).await?;
+            }
+            Ok(exchange)
+        };
+        progress::waiting_for("for the API server, which answers 429 Too Many Requests", tries).await
+    }
+
+    async fn send_once(&self, request: &Request) -> Result<(Exchange, Option<Duration>)> {
         let started = Instant::now();
         let answer = async {
-            let (mut exchange, body) = self.open(&request).await?;
+            let (mut exchange, body, pause) = self.open(request).await?;
             let body =
                 Limited::new(body, MAX_ANSWER_BYTES).collect().await.map_err(|error| self.lost(&*error))?;
             exchange.body = String::from_utf8_lossy(&body.to_bytes()).into_owned();
-            anyhow::Ok(exchange)
+            anyhow::Ok((exchange, pause))
         };
-        let mut exchange =
+        let (mut exchange, pause) =
             tokio::time::timeout(ANSWER_DEADLINE, answer).await.map_err(|late| self.lost(&late))??;
         self.record(&mut exchange, started)?;
-        Ok(exchange)
+        Ok((exchange, pause))
     }
 
     /// Sends a request that must succeed, and reads the object in its answer.
@@ -105,6 +128,16 @@ impl Cluster {
     pub async fn find(&self, path: &str) -> Result<Option<Value>> {
         let exchange = self.send(Request::get(path)).await?;
         if exchange.status == 404 { Ok(None) } else { exchange.accepted()?.json().map(Some) }
+    }
+
+    /// The metadata of the objects in a collection. One that is not served is empty.
+    pub async fn metadata_in(&self, collection: &str) -> Result<Vec<Value>> {
+        let exchange = self.send(Request { accept: AS_METADATA, ..Request::get(collection) }).await?;
+        if exchange.status == 404 {
+            Ok(Vec::new())
+        } else {
+            Ok(take_items(&mut exchange.accepted()?.json()?))
+        }
     }
 
     /// The server's `gitVersion`.
@@ -127,7 +160,8 @@ impl Cluster {
         Self { capture: None, ..self.clone() }
     }
 
-    async fn open(&self, request: &Request) -> Result<(Exchange, Body)> {
+    /// The answer's head and body, and the pause that the server asks for if it puts the request off.
+    async fn open(&self, request: &Request) -> Result<(Exchange, Body, Option<Duration>)> {
         let mut head = http::Request::builder()
             .method(&request.method)
             .uri(&request.path)
@@ -150,7 +184,7 @@ impl Cluster {
             body: String::new(),
             millis: 0,
         };
-        Ok((exchange, body))
+        Ok((exchange, body, flow::asked_pause(head.status, &head.headers)))
     }
 
     fn record(&self, exchange: &mut Exchange, started: Instant) -> Result<()> {
@@ -163,4 +197,8 @@ impl Cluster {
         Failure::unavailable(format!("no answer from the API server at {}: {cause}", self.url))
             .hint("check that the cluster is running and can be reached, then run the same command again")
     }
+}
+
+fn take_items(list: &mut Value) -> Vec<Value> {
+    list.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default()
 }

@@ -15,6 +15,9 @@ use super::{Cluster, Request};
 /// How much of a watch's stream is captured.
 const MAX_CAPTURED_BYTES: usize = 1 << 20;
 
+/// How long a list may be put off when the wait has less time left, since only a list can end it.
+const LAST_LOOK: Duration = Duration::from_secs(5);
+
 /// The objects as last seen, and whether they met the condition before the deadline.
 pub struct Watched {
     pub objects: Vec<Value>,
@@ -47,14 +50,17 @@ impl Cluster {
     ) -> Result<Watched> {
         let ends = tokio::time::Instant::now() + deadline;
         loop {
-            let mut listed = self.call(list.clone()).await?;
-            let items = listed["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
+            let answer = self.send_until(&list, ends.into_std().max(Instant::now() + LAST_LOOK)).await?;
+            // A kind whose definition is gone has no objects, and nothing to watch.
+            let is_served = answer.status != 404;
+            let mut listed = if is_served { answer.accepted()?.json()? } else { Value::Null };
+            let items = super::take_items(&mut listed);
             let mut mirror = Mirror(items.into_iter().map(|item| (Mirror::key(&item), item)).collect());
             let mut met = condition(&mirror.objects());
             if !met && tokio::time::Instant::now() < ends {
                 let version = listed["metadata"]["resourceVersion"].as_str().unwrap_or_default();
                 let watch = list.clone().query("watch", "true").query("resourceVersion", version);
-                met = self.follow(&watch, ends, &mut mirror, &mut condition).await?;
+                met = is_served && self.follow(&watch, ends, &mut mirror, &mut condition).await?;
                 if !met {
                     // Listing again catches what a closed watch missed, and tells a quiet server from a lost one.
                     tokio::time::sleep(Duration::from_millis(50)).await;
@@ -87,7 +93,7 @@ impl Cluster {
     ) -> Result<bool> {
         let started = Instant::now();
         let Ok(opened) = tokio::time::timeout_at(deadline, self.open(watch)).await else { return Ok(false) };
-        let (mut exchange, mut body) = opened?;
+        let (mut exchange, mut body, pause) = opened?;
         let mut pending = Vec::new();
         let mut met = false;
         'stream: while let Ok(Some(Ok(frame))) = tokio::time::timeout_at(deadline, body.frame()).await {
@@ -110,8 +116,15 @@ impl Cluster {
                 }
             }
         }
+        if !exchange.succeeded() {
+            exchange.body += &String::from_utf8_lossy(&pending);
+        }
         self.record(&mut exchange, started)?;
-        exchange.accepted()?;
+        if let Some(pause) = pause {
+            tokio::time::sleep_until(deadline.min(tokio::time::Instant::now() + pause)).await;
+        } else if exchange.status != 404 {
+            exchange.accepted()?;
+        }
         Ok(met)
     }
 }

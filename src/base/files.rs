@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    fmt::Display,
     fs::{self, DirBuilder, File, OpenOptions},
     io::{ErrorKind, Write},
     os::unix::fs::{DirBuilderExt, OpenOptionsExt},
@@ -13,6 +14,9 @@ use etcetera::{BaseStrategy, base_strategy::Xdg};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::base::error::Failure;
+
+/// The folder, in the state folder, that has one for each lab.
+pub const LABS: &str = "labs";
 
 pub fn state_dir() -> Result<PathBuf> {
     user_dir("LABCTL_STATE_DIR", |xdg| xdg.state_dir().unwrap_or_else(|| xdg.data_dir()))
@@ -70,18 +74,37 @@ pub trait Stored: Serialize + DeserializeOwned {
     fn load(path: &Path) -> Result<Option<Self>> {
         let bytes = match fs::read(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+            read => read.map_err(|error| damaged(path, "", error))?,
         };
-        let damaged = || format!("{} is damaged", path.display());
-        let Version { version } = serde_json::from_slice(&bytes).with_context(damaged)?;
+        let Version { version } = serde_json::from_slice(&bytes).map_err(|error| damaged(path, "", error))?;
         refuse_newer(path, version, Self::VERSION)?;
-        serde_json::from_slice(&bytes).map(Some).with_context(damaged)
+        Ok(Some(serde_json::from_slice(&bytes).map_err(|error| damaged(path, "", error))?))
     }
 
     fn store(&self, path: &Path) -> Result<()> {
         let versioned = Versioned { version: Self::VERSION, content: self };
-        write_private(path, serde_json::to_string_pretty(&versioned)? + "\n")
+        let text = serde_json::to_string_pretty(&versioned)? + "\n";
+        write_private(path, &text)?;
+        // Nothing but the repair of a damaged file needs the spare, and an outdated one would mislead it.
+        if write_private(&spare_of(path), text).is_err() {
+            let _ = fs::remove_file(spare_of(path));
+        }
+        Ok(())
     }
+}
+
+/// The copy of a stored file that `teardown` falls back on.
+pub fn spare_of(path: &Path) -> PathBuf {
+    path.with_added_extension("spare")
+}
+
+/// For a file of a lab, which `teardown` can do without. `line` is empty, or such as `:7`.
+pub fn damaged(path: &Path, line: &str, cause: impl Display) -> Failure {
+    let lab = path.ancestors().find(|folder| folder.parent().is_some_and(|it| it.ends_with(LABS)));
+    let lab = lab.and_then(Path::file_name).unwrap_or("NAME".as_ref()).display();
+    Failure::unavailable(format!("{}{line} is damaged: {cause}", path.display())).hint(format!(
+        "`labctl teardown --lab {lab}` ends the lab all the same, and `--forget` leaves its hosts as they are"
+    ))
 }
 
 #[derive(Deserialize)]

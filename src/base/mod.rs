@@ -4,6 +4,7 @@ pub mod error;
 pub mod files;
 pub mod input;
 pub mod name;
+pub mod quantity;
 pub mod release;
 pub mod secrets;
 pub mod text;

@@ -2,6 +2,7 @@ use std::{
     collections::BTreeSet,
     fs::File,
     io,
+    os::fd::AsFd,
     path::{Path, PathBuf},
 };
 
@@ -89,17 +90,17 @@ impl Args {
     }
 
     async fn read_dump(&self, file: &Path) -> Result<Snapshot> {
-        let (name, reader): (String, Box<dyn io::Read + Send>) = if file == Path::new("-") {
-            ("standard input".to_owned(), Box::new(io::stdin()))
+        let (name, opened) = if file == Path::new("-") {
+            ("standard input".to_owned(), File::from(io::stdin().as_fd().try_clone_to_owned()?))
         } else {
             let name = file.display().to_string();
             let opened =
                 File::open(file).map_err(|error| Failure::usage(format!("cannot read {name}: {error}")))?;
-            (name, Box::new(opened))
+            (name, opened)
         };
         terminal::note(format!("reading {name}"));
         // On a thread of its own, so that Ctrl-C is heard while standard input stays open.
-        let read = move || Snapshot::from_dump(&Source::from_reader(&name, reader, MAX_DUMP_BYTES)?);
+        let read = move || Snapshot::from_dump(&Source::from_file(&name, opened, MAX_DUMP_BYTES)?);
         let mut snapshot = tokio::task::spawn_blocking(read).await??;
         if let Some(namespace) = &self.namespace {
             snapshot.claims.retain(|claim| claim.metadata.namespace == *namespace);

@@ -75,7 +75,16 @@ impl Common {
         let Self { lab, set, offline, deadline, trust, dry_run, ssh_config, ssh_user, .. } = self.clone();
         let limits =
             Limits { offline, deadline: deadline.map(|seconds| Duration::from_secs(seconds.into())) };
-        Options { lab, set: set.into_iter().collect(), limits, trust, dry_run, ssh_config, ssh_user }
+        Options {
+            lab,
+            set: set.into_iter().collect(),
+            limits,
+            trust,
+            dry_run,
+            ssh_config,
+            ssh_user,
+            ..Options::default()
+        }
     }
 
     pub fn wants_json(&self) -> bool {

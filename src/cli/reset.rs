@@ -15,7 +15,7 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let mut lab = Lab::open(&common.options())?;
+        let mut lab = Lab::open(&self.own.options(common))?;
         let (switch_to, own) = (self.exercise.as_deref(), self.own.choice(common));
         if common.dry_run {
             return common.print_plan(&reset::plan(&lab, switch_to, own).await?);

@@ -25,7 +25,7 @@ impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
         let (lab, exercise, mut values) = chosen_exercise(self.exercise.as_deref(), common)?;
         let Some(number) = self.step else {
-            let done = lab.map(|lab| lab.journal.history()).transpose()?.unwrap_or_default().done_steps();
+            let done = lab.map(|lab| lab.history()).transpose()?.unwrap_or_default().done_steps();
             return contents(&exercise, &done, common);
         };
         let step = exercise.step(number)?;

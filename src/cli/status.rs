@@ -19,26 +19,28 @@ impl Args {
         if lab.state.stage != Stage::Ready {
             return print(&lab, common, None);
         }
-        let answer = async { lab.provider()?.connect().await?.version().await }.await;
+        let answer = lab.check_health().await;
         print(&lab, common, Some(answer.is_ok()))?;
-        answer.map(drop)
+        answer
     }
 }
 
 /// `reachable` is None when the server was not asked.
 pub fn print(lab: &Lab, common: &Common, reachable: Option<bool>) -> Result<()> {
-    let history = lab.journal.history()?;
+    let history = lab.history()?;
     let (state, run) = (&lab.state, history.run.as_ref());
     let exercise = run.map_or(&state.exercise, |run| &run.exercise);
     let (done, count) = (history.done_steps(), run.map(|run| run.steps));
     let next = count.and_then(|count| history.next_step(count));
+    let changed = Vec::from_iter(history.changed.keys().copied().filter(|step| Some(*step) <= count));
     let document = json!({
         "lab": lab.folder.name, "stage": state.stage, "topology": state.site.label(), "server": state.server,
         "reachable": reachable, "exercise": exercise, "steps": count, "done": done, "next": next,
+        "changed": changed,
     });
     common.print(document, |page| {
         let stage = match (state.stage, reachable) {
-            (Stage::Ready, Some(false)) => "up, but not in working order",
+            (Stage::Ready, Some(false)) => "not in working order",
             (Stage::Ready, _) => "up",
             (Stage::Starting, _) => "not fully up",
             (Stage::Stopping, _) => "half torn down",
@@ -50,6 +52,7 @@ pub fn print(lab: &Lab, common: &Common, reachable: Option<bool>) -> Result<()> 
             ("Server:   ", state.server.clone()),
             ("Exercise: ", Some(exercise.clone())),
             ("Steps:    ", count.map(|count| format!("{count}; done: {}", numbers(&done)))),
+            ("Changed:  ", (!changed.is_empty()).then(|| format!("{}, since last run", numbers(&changed)))),
         ];
         for (label, value) in rows {
             value.iter().for_each(|value| page.wrapped(Tone::Plain, label, value));

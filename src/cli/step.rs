@@ -56,7 +56,7 @@ impl Args {
         lab.require_ready()?;
         let (exercise, values) = lab.exercise()?;
         if common.dry_run {
-            let (earlier, asked) = self.choose(&exercise, &lab.journal.history()?)?;
+            let (earlier, asked) = self.choose(&exercise, &lab.history()?)?;
             let steps = exercise
                 .steps
                 .iter()
@@ -69,6 +69,7 @@ impl Args {
         }
         consent::require(&exercise, lab.abilities(), common.trust).await?;
         let engine = lab.engine(values).await?;
+        engine.recorder.align_with(&exercise);
         let (earlier, asked) = self.choose(&exercise, &engine.recorder.history())?;
         if !earlier.is_empty() {
             terminal::note(format!(

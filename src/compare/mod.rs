@@ -1,5 +1,6 @@
 //! Setting what a text says against what was measured, as pure functions.
 
+pub mod additions;
 mod check;
 pub mod likeness;
 mod reading;

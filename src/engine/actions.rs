@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{
     Engine,
     answer::{Answer, Answers},
-    attempt::Attempt,
+    attempt::{Attempt, Effect},
     commands::{self, ShellExecutor},
 };
 use crate::{
@@ -96,6 +96,10 @@ impl Engine {
                 fence_ended_at = fence_ended_at.or(answer.ends_fence.then_some(action.place.lines.start));
                 if attempt.is_resumed {
                     answer = answer.voided(RESUMED);
+                }
+                if attempt.is_edited && answer.effect == Effect::Skipped {
+                    answer = answer
+                        .voided("the command met what the step's earlier text made; `reset` starts over");
                 }
                 if command.ends_fence {
                     fence_ended_at = None;

@@ -1,8 +1,20 @@
 //! What a go at a step may do and what it measures, when earlier goes have left their traces.
 
-use std::time::{Duration, Instant};
+use std::{
+    cell::RefCell,
+    collections::{HashMap, VecDeque},
+    time::{Duration, Instant},
+};
 
-use crate::model::journal::{History, Judgement, Verdict};
+use serde_json::Value;
+
+use crate::model::{
+    Address,
+    exercise::Document,
+    journal::{History, Judgement, Owned, StepRun, Verdict},
+};
+
+const LONGEST_GENERATED_NAME: usize = 63;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -29,11 +41,17 @@ pub struct Attempt {
     pub is_repeat: bool,
     /// An earlier go was cut short, and none has finished.
     pub is_resumed: bool,
+    /// An earlier go was at another text of the step.
+    pub is_edited: bool,
     /// The step is done and later ones have run, so the cluster has moved on.
     is_late: bool,
     /// It, or an earlier step, touches what a node's servers run from.
     pub may_stop_servers: bool,
     effect: Effect,
+    /// What earlier goes made, by collection, until this one has met it.
+    made_before: RefCell<HashMap<String, VecDeque<Address>>>,
+    /// What a check found for each document, until its action has taken it.
+    work: RefCell<HashMap<String, VecDeque<Option<Value>>>>,
 }
 
 impl Attempt {
@@ -44,16 +62,56 @@ impl Attempt {
             started: Instant::now(),
             is_repeat: false,
             is_resumed: false,
+            is_edited: false,
             is_late: false,
             may_stop_servers: false,
             effect: Effect::None,
+            made_before: RefCell::default(),
+            work: RefCell::default(),
         }
     }
 
     pub fn at(step: usize, mode: Mode, history: &History) -> Self {
-        let (is_repeat, is_done) = (history.steps.contains_key(&step), history.done(step).is_some());
+        let (is_done, is_edited) = (history.done(step).is_some(), history.changed.contains_key(&step));
+        let finished = history.steps.get(&step).map(StepRun::is_done).or(history.changed.get(&step).copied());
         let is_late = is_done && history.steps.keys().any(|number| *number > step);
-        Self { is_repeat, is_resumed: is_repeat && !is_done, is_late, ..Self::first(mode) }
+        Self {
+            is_repeat: finished.is_some(),
+            is_resumed: finished == Some(false),
+            is_edited,
+            is_late,
+
+            ..Self::first(mode)
+        }
+    }
+
+    /// Starts the go, with what a check has found and what earlier goes have made.
+    pub fn take_up<'a>(
+        &mut self,
+        work: HashMap<String, VecDeque<Option<Value>>>,
+        made: impl Iterator<Item = &'a Owned>,
+    ) {
+        (self.work, self.started) = (work.into(), Instant::now());
+        for Owned { address, .. } in made {
+            self.made_before.get_mut().entry(address.collection()).or_default().push_back(address.clone());
+        }
+    }
+
+    pub fn take_work(&self, document: &Document) -> Option<Value> {
+        self.work.borrow_mut().get_mut(&document.text)?.pop_front()?
+    }
+
+    /// The oldest object of an earlier go whose name the server may have made from this prefix.
+    pub fn take_generated(&self, unnamed: &Address) -> Option<Address> {
+        let prefix = unnamed.name_prefix()?;
+        // The server adds five characters, and shortens the prefix to fit.
+        let is_from_prefix = |name: &str| {
+            let stem = name.get(..name.len().saturating_sub(5)).unwrap_or_default();
+            stem == prefix || (name.len() == LONGEST_GENERATED_NAME && prefix.starts_with(stem))
+        };
+        let mut made = self.made_before.borrow_mut();
+        let made = made.get_mut(&unnamed.collection())?;
+        made.remove(made.iter().position(|address| is_from_prefix(&address.name))?)
     }
 
     pub fn had(&mut self, effect: Effect) {
@@ -94,8 +152,6 @@ impl Attempt {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::Value;
-
     use super::*;
     use crate::model::journal::{Ending, Entry, StepEnd, StepHeading};
 

@@ -54,6 +54,7 @@ impl Engine {
             failed_commands,
             exercise: exercise.name.clone(),
             server: self.server.clone(),
+            digest: Some(exercise.expect.digest.clone()),
             complete: next_step.is_none(),
             tables: survey.tables,
             tables_hidden: !is_concerned,
@@ -71,6 +72,9 @@ impl Engine {
 fn as_judged(step: &Step, history: &History, values: &Values) -> Vec<Judgement> {
     let reason = match history.done(step.number) {
         Some(_) => format!("it was added after step {} ran", step.number),
+        None if history.changed.contains_key(&step.number) => {
+            format!("step {} has changed since it ran", step.number)
+        }
         None => format!("step {} has not run", step.number),
     };
     let judgement = |prediction: &crate::model::exercise::Prediction| {

@@ -6,19 +6,23 @@ mod api;
 mod attempt;
 mod cleanup;
 mod commands;
-
 mod expect;
 mod health;
+mod inspection;
 mod judge;
 mod ledger;
 mod nodes;
 mod outcome;
 mod preconditions;
+mod provenance;
 mod recorder;
 mod removal;
+mod revision;
 mod seams;
 mod seating;
+mod sequel;
 mod step;
+mod tenants;
 mod vault;
 mod witness;
 
@@ -28,10 +32,12 @@ use anyhow::Result;
 
 use self::{
     api::ApiExecutor, attempt::Attempt, cleanup::Cleanup, commands::ShellExecutor, health::Health,
-    ledger::Ledger, nodes::NodeList, preconditions::Admission, vault::Vault, witness::Witness,
+    ledger::Ledger, nodes::NodeList, preconditions::Admission, tenants::Tenants, vault::Vault,
+    witness::Witness,
 };
 pub use self::{
     attempt::Mode,
+    cleanup::Finalizers,
     recorder::{Observer, Recorder},
     seams::{Ground, Survey, TableRow, Topic},
 };
@@ -115,7 +121,12 @@ impl Engine {
     }
 
     pub fn cleanup(&self) -> Cleanup<'_> {
-        Cleanup { cluster: &self.cluster, ledger: &self.ledger, has_kubelet: self.abilities.kubelet }
+        let Self { cluster, ledger, abilities, .. } = self;
+        Cleanup { cluster, ledger, tenants: self.tenants(), has_kubelet: abilities.kubelet }
+    }
+
+    fn tenants(&self) -> Tenants<'_> {
+        Tenants::new(&self.cluster, &self.discovery, &self.ledger, self.abilities.borrowed)
     }
 
     /// Stops the command that was running when labctl was interrupted, and names what it made unseen.
@@ -147,6 +158,8 @@ impl Engine {
             ledger,
             recorder,
             values,
+            folder: &self.folder,
+            tenants: self.tenants(),
             has_kubelet: abilities.kubelet,
             offline: limits.offline,
         }

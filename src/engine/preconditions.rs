@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::{Ledger, Topic, nodes::NodeList};
 use crate::{
-    api::Discovery,
+    api::{Discovery, in_flight},
     base::{error::Failure, release::Release},
     model::{
         Address,
@@ -46,7 +46,9 @@ impl Admission<'_> {
         }
         self.topic.admit(exercise).await?;
         for object in &requires.absent {
-            if self.discovery.read(&object.fill(self.values)).await?.is_some() {
+            if self.discovery.served_name(&object.resource).await?.is_some()
+                && self.discovery.read(&object.fill(self.values)).await?.is_some()
+            {
                 let failure =
                     Failure::requirement(format!("{name} must not run on a cluster that has {object}"));
                 bail!(failure.hint("use another cluster, such as a local lab"));
@@ -63,17 +65,17 @@ impl Admission<'_> {
         let mut addresses: Vec<Address> = Vec::new();
         for action in exercise.steps.iter().flat_map(|step| &step.actions) {
             if let Some(manifest) = action.sends() {
-                for document in manifest.documents(&values)? {
-                    addresses.push(self.discovery.address_of(&document).await?);
+                for document in manifest.documents(&values)?.iter().filter(|it| !it.is_generated()) {
+                    // A kind that the exercise is yet to define has no objects.
+                    if self.discovery.served_kind(&document.api_version, &document.kind).await?.is_some() {
+                        addresses.push(self.discovery.address_of(document).await?);
+                    }
                 }
             }
             for object in &action.makes {
-                addresses.push(self.discovery.address(&object.fill(&values)).await?);
+                addresses.extend(self.discovery.served_address(&object.fill(&values)).await?);
             }
         }
-        for address in addresses {
-            self.ledger.find_own(&address).await?;
-        }
-        Ok(())
+        in_flight(addresses.iter().map(|address| self.ledger.find_own(address))).await.map(drop)
     }
 }

@@ -5,7 +5,10 @@ use std::cell::{Ref, RefCell};
 use anyhow::Result;
 
 use crate::{
-    model::journal::{Entry, History},
+    model::{
+        exercise::Exercise,
+        journal::{Entry, History},
+    },
     store::Journal,
 };
 
@@ -25,6 +28,10 @@ impl Recorder {
 
     pub fn history(&self) -> Ref<'_, History> {
         self.history.borrow()
+    }
+
+    pub fn align_with(&self, exercise: &Exercise) {
+        self.history.borrow_mut().align_with(exercise);
     }
 
     pub fn observe(&self, observer: Option<Observer>) {

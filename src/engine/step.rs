@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::{Engine, Mode, actions::Transcript, attempt::Attempt, judge::Judge};
+use super::{Engine, Mode, actions::Transcript, attempt::Attempt, inspection::Work, judge::Judge};
 use crate::{
     base::error::Failure,
     compare::Shadow,
     model::{
-        exercise::{Exercise, Prediction, Step},
+        exercise::{Exercise, Operation, Prediction, Step, Subject},
         journal::{Ending, Entry, StepEnd, StepHeading},
     },
     ui::terminal,
@@ -16,7 +16,7 @@ use crate::{
 impl Engine {
     pub async fn step(&self, exercise: &Exercise, step: &Step, mode: Mode) -> Result<()> {
         let number = step.number;
-        if mode == Mode::Run && self.recorder.history().steps.is_empty() {
+        if mode == Mode::Run && !self.recorder.history().has_begun() {
             self.admission().check_preconditions(exercise).await?;
         }
         self.catch_up().await?;
@@ -32,10 +32,22 @@ impl Engine {
                 terminal::warn(format!("step {number} ran before, and its commands run again as written"));
             }
         }
-        let heading = StepHeading { number, title: step.title.clone(), about: step.about.clone() };
+        let Work { objects, answers } = self.prepare(exercise, step, mode).await?;
+        attempt.take_up(answers, self.recorder.history().owned.made_in(number..=number));
+        let heading = StepHeading {
+            number,
+            title: step.title.clone(),
+            about: step.about.clone(),
+            digest: Some(step.digest.clone()),
+        };
         self.recorder.record(Entry::StepStarted(heading))?;
         match self.attempt(exercise, step, &mut attempt).await {
-            Ok(end) => self.recorder.record(Entry::StepEnded(end)),
+            Ok(end) => {
+                objects.iter().try_for_each(|(address, object)| self.ledger.own_by_uid(address, object))?;
+                // Cleanup looks again, and the step may have stopped the server on purpose.
+                let _ = self.ledger.pin().await;
+                self.recorder.record(Entry::StepEnded(end))
+            }
             Err(error) => {
                 // The step's own error says more than a failure to record it would.
                 let _ = self
@@ -44,6 +56,29 @@ impl Engine {
                 Err(error.context(format!("step {number}")))
             }
         }
+    }
+
+    /// What must come before a go counts as one: the look at a learner's work, or at what earlier goes left.
+    async fn prepare(&self, exercise: &Exercise, step: &Step, mode: Mode) -> Result<Work> {
+        if mode == Mode::Check {
+            return self.inspect(exercise, step).await;
+        }
+        if self.recorder.history().changed.contains_key(&step.number) {
+            self.clear_earlier_text(exercise, step).await?;
+        }
+        if step.actions.iter().any(|action| action.sends().is_some()) {
+            self.ledger.pin().await?;
+        }
+        Ok(Work::default())
+    }
+
+    /// Whether a check of the step looks at the cluster at all.
+    fn can_check(&self, step: &Step) -> bool {
+        let is_read =
+            |operation: &Operation| !matches!(operation, Operation::DryRun { .. } | Operation::Fetch { .. });
+        let mut checks = step.predictions.iter().flat_map(|prediction| &prediction.checks);
+        step.actions.iter().any(|action| self.can_do(action) && action.operation().is_some_and(is_read))
+            || checks.any(|check| !matches!(check.subject, Subject::Answer { .. }))
     }
 
     async fn attempt(&self, exercise: &Exercise, step: &Step, attempt: &mut Attempt) -> Result<StepEnd> {
@@ -80,7 +115,14 @@ impl Engine {
             );
         }
         let ending = match attempt.mode {
-            Mode::Check => Ending::Checked,
+            Mode::Check if self.can_check(step) => Ending::Checked,
+            Mode::Check => {
+                terminal::note(format!(
+                    "Step {} has nothing that labctl can look at. It is recorded as done, on your word.",
+                    step.number
+                ));
+                Ending::Manual
+            }
             Mode::Run if step.actions.is_empty() => Ending::Manual,
             Mode::Run => Ending::Ran,
         };

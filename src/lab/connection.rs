@@ -1,6 +1,9 @@
 //! Connecting the engine to a lab's cluster.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, bail};
+use tokio::time::timeout;
 
 use super::{Lab, storage::Storage};
 use crate::{
@@ -14,7 +17,10 @@ use crate::{
     },
     provider::Provider,
     shell::Home,
+    ui::progress::waiting_for,
 };
+
+const HEALTH_DEADLINE: Duration = Duration::from_secs(5);
 
 impl Ground for Box<dyn Provider> {
     fn check_servers(&self) -> Result<()> {
@@ -63,17 +69,36 @@ impl Lab {
     pub async fn at_work(&self) -> Result<(Exercise, Engine)> {
         self.require_ready()?;
         let (exercise, values) = self.exercise()?;
-        Ok((exercise, self.engine(values).await?))
+        let engine = self.engine(values).await?;
+        engine.recorder.align_with(&exercise);
+        Ok((exercise, engine))
     }
 
     /// Puts the table in the journal for `report`, unless the one there is current.
     pub async fn record_table(&self) -> Result<()> {
-        let history = self.journal.history()?;
-        if self.require_ready().is_ok() && history.expect.is_none() && !history.steps.is_empty() {
+        let history = self.history()?;
+        if self.require_ready().is_ok() && history.expect.is_none() && history.has_begun() {
             let (exercise, engine) = self.at_work().await?;
             engine.expect(&exercise, Mode::Check).await?;
         }
         Ok(())
+    }
+
+    /// Fails unless the server can read its store. It states its version even without one.
+    pub async fn check_health(&self) -> Result<()> {
+        let cluster = self.provider()?.connect().await?;
+        let answered = waiting_for("for the API server", timeout(HEALTH_DEADLINE, identity(&cluster))).await;
+        let seconds = HEALTH_DEADLINE.as_secs();
+        let silence =
+            || format!("the API server at {} read nothing from etcd within {seconds} s", cluster.url());
+        let failure = match answered {
+            Ok(Ok(_)) => return Ok(()),
+            Ok(Err(error)) => Failure::of(&error),
+            Err(_) => Failure::unavailable(silence()).hint("check that the API server and etcd are running"),
+        };
+        let teardown =
+            self.folder.command(if self.abilities().borrowed { "teardown --forget" } else { "teardown" });
+        bail!(failure.hint(format!("if the cluster is past repair, {teardown} ends the lab")))
     }
 
     /// The lab's own keys already tie it to a cluster that it built.

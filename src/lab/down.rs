@@ -1,14 +1,38 @@
 //! Taking a lab down.
 
-use super::{Lab, OwnTeardown, Stage, reset, storage};
-use crate::{base::files, model::ShellPlace, provider::Disks, ui::terminal};
-use anyhow::Result;
 use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{Lab, Options, OwnTeardown, Stage, State, reset, salvage::Damage, storage};
+use crate::{
+    base::{error::Failure, files},
+    model::ShellPlace,
+    provider::Disks,
+    store::{Folder, Lock},
+    ui::terminal,
+};
 
 const LAST_LOOK: Duration = Duration::from_secs(3);
 
-/// Ends a lab on the user's word. Returns what they should know of what remains.
-pub async fn teardown(lab: &mut Lab, forget: bool, own: OwnTeardown) -> Result<Vec<String>> {
+/// Whether there is nothing to end or to repair.
+pub fn is_down(folder: &Folder) -> bool {
+    State::of(folder).is_ok_and(|state| state.is_none_or(|it| it.stage == Stage::Down))
+        && Damage::of(folder).is_none()
+}
+
+/// Ends a lab on the user's word, whatever state its files are in. Returns what they should know of what remains.
+pub async fn teardown(
+    folder: Folder,
+    lock: Lock,
+    forget: bool,
+    own: OwnTeardown,
+    options: &Options,
+) -> Result<Vec<String>> {
+    let lab = &mut Damage::of(&folder).unwrap_or_default().salvage(folder, lock, options).await?;
+    if lab.state.stage == Stage::Down {
+        return Ok(Vec::new());
+    }
     lab.state.site.refresh_topology();
     if !forget {
         // The last chance to measure the table for `report`. It must not hold up or stop a teardown.
@@ -18,11 +42,15 @@ pub async fn teardown(lab: &mut Lab, forget: bool, own: OwnTeardown) -> Result<V
     take_down(lab, forget).await
 }
 
-pub async fn plan(lab: &mut Lab, forget: bool, own: OwnTeardown) -> Result<Vec<String>> {
+pub async fn plan(folder: &Folder, forget: bool, own: OwnTeardown, options: &Options) -> Result<Vec<String>> {
+    if let Some(damage) = Damage::of(folder) {
+        return Ok(damage.plan(folder));
+    }
+    let lab = &mut Lab::view(&Options { lab: Some(folder.name.clone()), ..options.clone() })?;
     lab.state.site.refresh_topology();
     let mut plan = own.plan(lab)?;
     if lab.abilities().borrowed && !forget && !lab.journal.history()?.owned.is_empty() {
-        plan.extend(reset::deletions(&lab.engine(Default::default()).await?).await?);
+        plan.extend(lab.engine(Default::default()).await?.cleanup().plan(lab.options.finalizers).await?);
     }
     plan.extend(lab.provider()?.plan_down(forget).await?.lines());
     plan.push("remove the lab's keys and kubeconfig, and keep its journal".to_owned());
@@ -40,7 +68,8 @@ pub async fn take_down(lab: &mut Lab, forget: bool) -> Result<Vec<String>> {
     };
     let mut notes = storage::retained_notes(&history.owned, abilities);
     if must_clean && (!history.owned.is_empty() || history.was_cut_short()) {
-        let count = reset::clean(lab, &lab.engine(Default::default()).await?).await?;
+        let cleaned = async { reset::clean(lab, &lab.engine(Default::default()).await?).await };
+        let count = cleaned.await.map_err(|error| with_way_out(Failure::of(&error), lab))?;
         notes.insert(0, format!("The cluster stays. Objects of the exercise that were deleted: {count}."));
     } else if must_clean || abilities.shell == ShellPlace::ThisComputer {
         // Nodes that labctl built see to their own shell.
@@ -57,4 +86,14 @@ pub async fn take_down(lab: &mut Lab, forget: bool) -> Result<Vec<String>> {
     lab.state.stage = Stage::Down;
     lab.save()?;
     Ok(notes)
+}
+
+fn with_way_out(failure: Failure, lab: &Lab) -> Failure {
+    if failure.hints.iter().any(|hint| hint.contains("--forget")) {
+        return failure;
+    }
+    failure.hint(format!(
+        "{} drops the lab, and leaves the cluster as it is",
+        lab.folder.command("teardown --forget")
+    ))
 }

@@ -10,9 +10,11 @@ use crate::{
         error::Failure,
         files::{self, Stored},
     },
+    load,
     model::{
         Abilities,
         exercise::{Exercise, Values},
+        journal::History,
     },
     provider::{Provider, Workspace},
     report::export::Report,
@@ -130,9 +132,20 @@ impl Lab {
         self.options.exercise(&self.state)
     }
 
+    /// Where the run stands. If the exercise can be read, a step whose text has changed is not done.
+    pub fn history(&self) -> Result<History> {
+        let mut history = self.journal.history()?;
+        if history.has_begun()
+            && let Ok(exercise) = load::exercise(&self.state.exercise)
+        {
+            history.align_with(&exercise);
+        }
+        Ok(history)
+    }
+
     /// Everything that its current run has measured.
     pub fn report(&self) -> Result<Report> {
-        Report::new(self.journal.history()?, self.state.server.clone())
+        Report::new(self.history()?, self.state.server.clone())
     }
 
     /// Refuses unless `up` has finished and `teardown` has not begun.

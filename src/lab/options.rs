@@ -1,15 +1,17 @@
 //! What the user asks of any command that works in a lab.
 
+use std::path::PathBuf;
+
+use anyhow::Result;
+
 use super::State;
 use crate::{
     base::name::Name,
-    engine::Limits,
+    engine::{Finalizers, Limits},
     load,
     model::exercise::{Exercise, Values},
     store::{self, Folder},
 };
-use anyhow::Result;
-use std::path::PathBuf;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -17,6 +19,7 @@ pub struct Options {
     /// The values of `--set`.
     pub set: Values,
     pub limits: Limits,
+    pub finalizers: Finalizers,
     pub trust: bool,
     pub dry_run: bool,
     pub ssh_config: Option<PathBuf>,

@@ -34,7 +34,12 @@ pub async fn plan(lab: &Lab, switch_to: Option<&str>, own: OwnTeardown) -> Resul
     let (state, exercise, values) = next(lab, switch_to)?;
     let own_plan = own.plan(lab)?;
     let engine = admitted(lab, &state, &exercise, values).await?;
-    Ok([own_plan, deletions(&engine).await?, vec![format!("start {} from step 1", exercise.name)]].concat())
+    Ok([
+        own_plan,
+        engine.cleanup().plan(lab.options.finalizers).await?,
+        vec![format!("start {} from step 1", exercise.name)],
+    ]
+    .concat())
 }
 
 /// What the lab is to be afterwards.
@@ -62,10 +67,6 @@ async fn admitted(lab: &Lab, next: &State, exercise: &Exercise, values: Values) 
 pub(super) async fn clean(lab: &Lab, engine: &Engine) -> Result<usize> {
     engine.catch_up().await?;
     let closed = lab.provider()?.shell_home().close().await;
-    let deleted = engine.cleanup().clean().await?;
+    let deleted = engine.cleanup().clean(lab.options.finalizers).await?;
     closed.map(|()| deleted)
-}
-
-pub(super) async fn deletions(engine: &Engine) -> Result<Vec<String>> {
-    Ok(engine.cleanup().own_objects().await?.iter().map(|(address, _)| format!("delete {address}")).collect())
 }

@@ -1,13 +1,14 @@
 //! An exercise from start to end, in a lab of its own.
 
-use super::{Lab, Options, Order, Stage, State, consent, down, up};
+use anyhow::Result;
+
+use super::{Lab, Options, Order, Stage, State, consent, down, leftovers, up};
 use crate::{
     engine::{Mode, Observer},
     model::{Phase, exercise::Exercise, journal::Outcome},
     store::{Folder, Lock},
     ui::terminal,
 };
-use anyhow::Result;
 
 /// The lab that `--lab` names, or else the first of `stem`, `stem-2`, … that nobody uses or keeps.
 /// An interrupted run leaves its lab there, so the same command finds it and goes on.
@@ -17,6 +18,7 @@ pub async fn claim_lab(stem: &str, order: &Order, keep: bool, options: &Options)
         Some(name) => Folder::named(name).and_then(|folder| Ok((folder.clone(), folder.lock()?)))?,
         None => free_folder(stem)?,
     };
+    leftovers::remember(&folder);
     let Some(left) = State::of(&folder)?.filter(|state| state.stage != Stage::Down) else {
         let exercise = trusted_exercise(&fresh, options).await?;
         return Ok((Lab::create(fresh, folder, lock, options)?, exercise));

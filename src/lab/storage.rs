@@ -1,6 +1,10 @@
 //! Storage as an exercise's topic: the Expect table, and what a cluster's classes must be like.
 
-use std::{collections::BTreeSet, sync::LazyLock, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::LazyLock,
+    time::Duration,
+};
 
 use anyhow::{Result, bail};
 use async_trait::async_trait;
@@ -159,8 +163,10 @@ fn rows(overview: &Overview) -> Vec<TableRow> {
 /// Keeps the exercise's claims, in its order, with a row for each that does not exist.
 fn arrange(mut overview: Overview, planned: Option<&[PlannedClaim]>) -> Overview {
     if let Some(planned) = planned {
+        let live: HashMap<_, _> =
+            overview.claims.iter().map(|row| ((&row.namespace, &row.name), row)).collect();
         let row = |claim: &PlannedClaim| {
-            let live = overview.claims.iter().find(|row| claim.is(&row.namespace, &row.name));
+            let live = live.get(&(&claim.namespace, &claim.name)).copied();
             live.cloned().unwrap_or_else(|| Row::not_made(&claim.namespace, &claim.name, claim.step))
         };
         overview.claims = planned.iter().map(row).collect();

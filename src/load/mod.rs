@@ -1,5 +1,6 @@
 //! Reading exercises from files, with errors that name the line.
 
+mod digest;
 mod folder;
 pub mod markdown;
 pub mod yaml;

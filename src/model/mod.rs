@@ -11,7 +11,7 @@ pub mod topology;
 
 pub use self::{
     abilities::{Abilities, ShellPlace},
-    address::{Address, Resource, api_root, uid},
+    address::{Address, Resource, TO_BE_GENERATED, api_root, uid},
     exchange::Exchange,
     phase::Phase,
 };

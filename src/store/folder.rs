@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::Lock;
 use crate::base::{
@@ -22,11 +22,22 @@ pub struct Folder {
 
 impl Folder {
     pub fn named(name: &Name) -> Result<Self> {
-        Ok(Self { name: name.clone(), path: files::state_dir()?.join("labs").join(&**name) })
+        Ok(Self { name: name.clone(), path: files::state_dir()?.join(files::LABS).join(&**name) })
+    }
+
+    /// Every folder that a lab has used, by name.
+    pub fn all() -> Result<Vec<Self>> {
+        let names = lab_names(&files::state_dir()?.join(files::LABS));
+        names.iter().filter_map(|name| name.parse().ok()).map(|name| Self::named(&name)).collect()
     }
 
     pub fn stored_state<S: Stored>(&self) -> Result<Option<S>> {
-        S::load(&self.state_file())
+        let state = S::load(&self.state_file())?;
+        // The state is written before anything private, so the lab's servers may be running.
+        if state.is_none() && self.private_dir().exists() && !self.state_file().exists() {
+            bail!(files::damaged(&self.state_file(), "", "it is missing"));
+        }
+        Ok(state)
     }
 
     /// For keys, kubeconfigs and pids.
@@ -87,7 +98,8 @@ impl Folder {
 
 fn lab_names(labs: &Path) -> Vec<String> {
     let folders = labs.read_dir().into_iter().flatten().flatten();
-    let labs = folders.filter(|folder| folder.path().join("state.json").exists());
+    let labs =
+        folders.filter(|folder| ["state.json", "private"].iter().any(|it| folder.path().join(it).exists()));
     let mut names: Vec<String> = labs.map(|lab| lab.file_name().to_string_lossy().into_owned()).collect();
     names.sort();
     names

@@ -32,7 +32,8 @@ struct Shared {
 impl Journal {
     /// For the holder of the lab's lock.
     pub fn open(path: PathBuf) -> Result<Self> {
-        let file = files::append_private(&path)?;
+        let file =
+            files::append_private(&path).map_err(|error| files::damaged(&path, "", error.root_cause()))?;
         drop_torn_line(&file).with_context(|| format!("cannot repair {}", path.display()))?;
         Ok(Self(Rc::new(Shared { path, file: Some(file), server: RefCell::default() })))
     }
@@ -79,7 +80,7 @@ impl Journal {
         let path = self.path();
         let bytes = match fs::read(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+            read => read.map_err(|error| files::damaged(path, "", error))?,
         };
         let whole_lines = bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
         let records = whole_lines.zip(1..).map(|(line, number)| {
@@ -89,9 +90,20 @@ impl Journal {
                 Err(_) => serde_json::from_slice(line).map_or(VERSION, |files::Version { version }| version),
             };
             files::refuse_newer(path, version, VERSION)?;
-            record.with_context(|| format!("{}:{number} is damaged", path.display()))
+            Ok(record.map_err(|error| files::damaged(path, &format!(":{number}"), error))?)
         });
         records.collect()
+    }
+
+    /// Keeps the records that can be read, and the damaged file beside them.
+    pub fn repair(path: &Path) -> Result<()> {
+        let bytes = fs::read(path).unwrap_or_default();
+        let lines = bytes.split_inclusive(|byte| *byte == b'\n');
+        let sound: Vec<&[u8]> = lines.filter(|line| serde_json::from_slice::<Record>(line).is_ok()).collect();
+        let draft = path.with_added_extension("repaired");
+        files::write_private(&draft, sound.concat())?;
+        fs::rename(path, path.with_added_extension("damaged"))?;
+        Ok(fs::rename(draft, path)?)
     }
 }
 

@@ -149,6 +149,31 @@ def claims(bench: Bench) -> None:
         report("Its peak memory", peaks, None, "MB")
 
 
+def owned(bench: Bench) -> None:
+    """Ten times the objects should take about ten times as long."""
+    bench.do("up")
+    bench.point_kubectl_at_the_lab()
+    timed = ("step 1", "status", "reset", "teardown")
+    times: dict[str, dict[int, Samples]] = {line: {4_000: [], 400: []} for line in timed}
+
+    def cycle(count: int) -> float:
+        maps = (f"---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: map-{number}\n" for number in range(count))
+        (bench.folder / "maps.yaml").write_text("".join(maps))
+        head = "version: 1\nname: many\ntitle: Many\n"
+        (bench.folder / "exercise.yaml").write_text(head + "steps: [{title: Make, actions: [{create: maps.yaml}]}]\n")
+        # Only on a borrowed cluster does `teardown` delete the objects one by one.
+        for lines in (("step 1", "status", "reset"), ("step 1", "teardown")):
+            bench.do(f"up --lab guest --exercise . --kubeconfig {bench.env['KUBECONFIG']}")
+            for line in lines:
+                times[line][count].append(bench.do(f"{line} --lab guest"))
+            bench.do("teardown --lab guest")
+        return 0
+
+    bench.alternate(lambda: cycle(4_000), lambda: cycle(400))
+    for line, samples in times.items():
+        report(f"`{line}`, 4,000 owned objects against 400", (samples[4_000], samples[400]), 15)
+
+
 ALL: dict[str, Callable[[Bench], None]] = {
-    case.__name__: case for case in (pair, local, steps, quick, reset, matrix, memory, claims)
+    case.__name__: case for case in (pair, local, steps, quick, reset, matrix, memory, claims, owned)
 }

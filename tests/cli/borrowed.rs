@@ -76,7 +76,8 @@ fn teardown_deletes_the_exercises_objects_and_names_one_that_is_held(owner: &San
         .run(&["teardown"])
         .exits(3)
         .says("persistentvolumeclaim/claim-both is still there")
-        .says("example.com/hold");
+        .says("example.com/hold")
+        .says("`--lift-finalizers`");
     owner.kubectl(&["patch", "pvc", "claim-both", "-p", r#"{"metadata":{"finalizers":null}}"#]).success();
     guest.run(&["teardown"]).success().prints("The cluster stays");
     assert_eq!(owner.names_of(KINDS), "storageclass.storage.k8s.io/theirs\n");

@@ -70,7 +70,7 @@ fn a_learner_who_pastes_each_step_reaches_the_same_table() {
     lab.run(&["reset"]).success().prints("Objects deleted: 9.");
 
     lab.kubectl_file(&["create"], &claim("claim-beta", ""));
-    lab.run(&["check", "3"]).success().prints("DIFFERS from the step's manifest in .metadata.annotations.");
+    lab.run(&["check", "3"]).exits(1).says("storage-class: found (absent), wanted fast");
     lab.run(&["show", "8"]).success().prints("# Skip this: it needs a real node").prints("# sudo mkdir");
 }
 

@@ -3,6 +3,7 @@
 // Each test binary uses its own share of this.
 #![allow(dead_code)]
 
+pub mod authoring;
 pub mod expected;
 pub mod kills;
 pub mod markdown;

@@ -26,15 +26,22 @@ impl Source {
         let name = path.display().to_string();
         let file =
             File::open(path).map_err(|error| Failure::usage(format!("cannot read {name}: {error}")))?;
-        Self::from_reader(&name, file, MAX_FILE_BYTES)
+        Self::from_file(&name, file, MAX_FILE_BYTES)
     }
 
-    pub fn from_reader(name: &str, reader: impl Read, max_bytes: u64) -> Result<Self> {
+    /// Refuses a file that is too large without reading it. A pipe's size shows only in the reading.
+    pub fn from_file(name: &str, file: File, max_bytes: u64) -> Result<Self> {
+        if file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > max_bytes) {
+            bail!(too_large(name, max_bytes));
+        }
+        Self::from_reader(name, file, max_bytes)
+    }
+
+    fn from_reader(name: &str, reader: impl Read, max_bytes: u64) -> Result<Self> {
         let mut bytes = Vec::new();
         let read = reader.take(max_bytes + 1).read_to_end(&mut bytes);
         if read.map_err(|error| Failure::usage(format!("cannot read {name}: {error}")))? as u64 > max_bytes {
-            let message = format!("{name} is larger than the limit of {} MiB", max_bytes >> 20);
-            bail!(Failure::usage(message).hint("check that this is the right file"));
+            bail!(too_large(name, max_bytes));
         }
         Self::from_bytes(name, &bytes)
     }
@@ -58,6 +65,11 @@ impl Source {
     pub fn error(&self, line: usize, message: impl std::fmt::Display) -> Failure {
         Failure::usage(format!("{}:{line}: {message}", self.name))
     }
+}
+
+fn too_large(name: &str, max_bytes: u64) -> Failure {
+    Failure::usage(format!("{name} is larger than the limit of {} MiB", max_bytes >> 20))
+        .hint("check that this is the right file, or save a part of it")
 }
 
 /// Gives a type with `FromStr` and `Display` what `#[serde(try_from = "String", into = "String")]`

@@ -1,18 +1,21 @@
 //! The executor for what labctl's own client does.
 
+mod generated;
 mod reads;
 mod waits;
 mod writes;
 
-use super::{Ledger, Recorder, answer::Answer, attempt::Attempt};
+use anyhow::Result;
+
+use super::{Ledger, Recorder, answer::Answer, attempt::Attempt, tenants::Tenants};
 use crate::{
     api::{Cluster, Discovery},
     model::{
         Address,
         exercise::{ObjectName, Operation, Values},
     },
+    store::Folder,
 };
-use anyhow::Result;
 
 pub struct ApiExecutor<'a> {
     pub cluster: &'a Cluster,
@@ -20,6 +23,8 @@ pub struct ApiExecutor<'a> {
     pub ledger: &'a Ledger,
     pub recorder: &'a Recorder,
     pub values: &'a Values,
+    pub folder: &'a Folder,
+    pub tenants: Tenants<'a>,
     pub has_kubelet: bool,
     pub offline: bool,
 }

@@ -1,18 +1,20 @@
 //! Actions that change objects: apply, create, patch and delete.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use http::Method;
 use serde_json::{Value, json};
 
 use super::ApiExecutor;
 use crate::{
     api::Request,
-    compare::likeness,
+    base::error::Failure,
+    compare::likeness::{self, Leeway},
     engine::{
         answer::Answer,
         attempt::{Attempt, Effect},
+        inspection::fault,
         removal,
     },
     model::{
@@ -30,9 +32,13 @@ impl ApiExecutor<'_> {
         for document in manifest.documents(self.values)? {
             let address = self.discovery.address_of(&document).await?;
             answer = answer.then(match attempt.checks_only() {
-                true => self.recognise(&address, &document).await?,
+                true => recognise(&address, attempt.take_work(&document)),
+                false if document.is_generated() => self.generate(&document, &address, attempt).await?,
                 false => self.send_one(how, &document, &address, attempt).await?,
             });
+            if address.resource.is_definition() {
+                self.discovery.forget();
+            }
         }
         Ok(answer)
     }
@@ -49,26 +55,46 @@ impl ApiExecutor<'_> {
         let Some(existing) = self.ledger.find_own(address).await? else {
             self.ledger.own(address, Proof::Sent, &document.content)?;
             let exchange = self.cluster.send(request).await?;
-            let mut answer = Answer::of_exchange(&exchange, &subject)?;
-            if exchange.succeeded() {
-                self.ledger.own_by_uid(address, &exchange.json()?)?;
-                answer.effect = Effect::Made;
-            } else {
-                self.ledger.disown(address)?;
+            match exchange.status {
+                // Somebody else made it between the look and the apply.
+                200 => {
+                    self.ledger.disown(address)?;
+                    bail!(self.ledger.not_ours(address));
+                }
+                201..300 => self.ledger.own_by_uid(address, &exchange.json()?)?,
+                // An ailing server may have stored it all the same.
+                500.. => {}
+                _ => self.ledger.disown(address)?,
             }
-            return Ok(answer);
+            let effect = if exchange.succeeded() { Effect::Made } else { Effect::None };
+            return Ok(Answer { effect, ..Answer::of_exchange(&exchange, &subject)? });
         };
+        let outlasted_reset = self.recorder.history().owned.step_that_made(address).is_none();
         self.ledger.own_by_uid(address, &existing)?;
         match how {
-            Sending::Create if attempt.is_repeat => {
-                let answer = as_it_stands(existing, "the step ran before, so nothing was sent");
-                Ok(Answer {
-                    effect: Effect::Skipped,
-                    ..answer.remark(format!("{address} is there from before"))
-                })
+            Sending::Create if attempt.is_repeat || outlasted_reset => {
+                self.still_as_asked(address, &existing, document, attempt)?;
+                Ok(there_from_before(address, existing))
             }
             _ => self.change(request, &subject, attempt).await,
         }
+    }
+
+    /// What an earlier text of the step made cannot stand for what the new one would.
+    pub(super) fn still_as_asked(
+        &self,
+        address: &Address,
+        object: &Value,
+        document: &Document,
+        attempt: &Attempt,
+    ) -> Result<()> {
+        let wrong = likeness::departures(object, &document.content, Leeway::Usual);
+        if attempt.is_edited && !wrong.is_empty() {
+            let failure =
+                Failure::requirement(fault(address, "is there from before the step changed", &wrong));
+            bail!(failure.hint(format!("{} starts over", self.folder.command("reset"))));
+        }
+        Ok(())
     }
 
     pub(super) fn request(&self, how: Sending, document: &Document, address: &Address) -> Request {
@@ -93,20 +119,6 @@ impl ApiExecutor<'_> {
         Answer::of_exchange(&self.cluster.send(request).await?, subject)
     }
 
-    /// Takes the object that a learner made for the exercise's own.
-    async fn recognise(&self, address: &Address, document: &Document) -> Result<Answer> {
-        let Some(object) = self.cluster.find(&address.path()).await? else {
-            let missing = Answer::failed(format!("{address} does not exist"));
-            return Ok(Answer { unmeasured: Some(NOT_SENT.to_owned()), ..missing });
-        };
-        self.ledger.own_by_uid(address, &object)?;
-        let remark = match likeness::departures(&object, &document.content).join(", ") {
-            fields if fields.is_empty() => format!("{address} exists"),
-            fields => format!("{address} exists, but DIFFERS from the step's manifest in {fields}"),
-        };
-        Ok(as_it_stands(object, NOT_SENT).remark(remark))
-    }
-
     pub(super) async fn patch(
         &self,
         object: &ObjectName,
@@ -115,13 +127,14 @@ impl ApiExecutor<'_> {
     ) -> Result<Answer> {
         let address = self.address(object).await?;
         let patch = Template::fill_json(patch, self.values);
-        let existing = self.ledger.find_own(&address).await?;
         if attempt.checks_only() {
-            return Ok(match existing.filter(|object| likeness::includes(object, &patch)) {
+            let existing = self.cluster.find(&address.path()).await?;
+            return Ok(match existing.filter(|object| likeness::unpatched(object, &patch).is_empty()) {
                 Some(object) => as_it_stands(object, NOT_SENT).remark(format!("{address} has this change")),
-                None => Answer::failed(format!("{address} does not have this change")),
+                None => not_sent(format!("{address} does not have this change now")),
             });
         }
+        self.ledger.find_own(&address).await?;
         let request =
             Request::merge_patch(address.path(), &patch).query("fieldManager", self.ledger.field_manager());
         self.change(request, &address.to_string(), attempt).await
@@ -134,16 +147,17 @@ impl ApiExecutor<'_> {
         attempt: &Attempt,
     ) -> Result<Answer> {
         let address = self.address(object).await?;
+        if attempt.checks_only() && self.cluster.find(&address.path()).await?.is_some() {
+            return Ok(not_sent(format!("{address} exists now")));
+        }
         let Some(existing) = self.ledger.find_own(&address).await? else {
-            let answer = Answer {
-                effect: Effect::Skipped,
-                unmeasured: Some(NOT_SENT.to_owned()),
-                ..Answer::default()
-            };
-            return Ok(answer.remark(format!("{address} is gone")));
+            return Ok(Answer { effect: Effect::Skipped, ..not_sent(format!("{address} is gone")) });
         };
-        if attempt.checks_only() {
-            return Ok(Answer::failed(format!("{address} still exists")));
+        if !attempt.only_rehearses()
+            && let Some(why) = self.tenants.objection(&address, &existing, &HashSet::new()).await
+        {
+            let failure = Failure::requirement(format!("{address} stays, because {why}"));
+            bail!(failure.hint("move those objects out or delete them yourself, or use another cluster"));
         }
         let request = removal::request(&address, &existing, self.has_kubelet, attempt.only_rehearses());
         let mut answer = Answer::of_exchange(&self.cluster.send(request).await?, &address.to_string())?;
@@ -162,6 +176,22 @@ impl ApiExecutor<'_> {
 }
 
 const NOT_SENT: &str = "labctl did not send the request, so it did not see the answer";
+
+fn not_sent(remark: String) -> Answer {
+    Answer { unmeasured: Some(NOT_SENT.to_owned()), ..Answer::default() }.remark(remark)
+}
+
+/// What a learner made, in place of the answer that they got.
+fn recognise(address: &Address, object: Option<Value>) -> Answer {
+    let Some(object) = object else { return not_sent(format!("{address} does not exist in this form")) };
+    let remark = format!("{} exists", Address::of(&address.resource, &object));
+    as_it_stands(object, NOT_SENT).remark(remark)
+}
+
+pub(super) fn there_from_before(address: &Address, object: Value) -> Answer {
+    let answer = as_it_stands(object, "the step ran before, so nothing was sent");
+    Answer { effect: Effect::Skipped, ..answer.remark(format!("{address} is there from before")) }
+}
 
 /// The live object in place of an answer that labctl never got.
 fn as_it_stands(object: Value, why_no_more: &str) -> Answer {

@@ -8,12 +8,16 @@ pub mod sidecar;
 use std::{path::Path, rc::Rc};
 
 use anyhow::{Result, bail};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use self::outline::{Outline, Passage};
 use crate::{
     base::input::Source,
-    load::folder::Folder,
+    load::{
+        digest::{Parts, digest, of_expect},
+        folder::Folder,
+    },
     model::{
         bash,
         exercise::{Action, Command, Exercise, Expect, Fence, OnFailure, Place, Question, Step, Table, Verb},
@@ -35,13 +39,31 @@ pub(super) fn load(folder: &Folder, file_name: &str) -> Result<Exercise> {
     let name = Path::new(file_name).file_stem().unwrap_or_default().to_string_lossy();
     let (mut exercise, step_digests) = parse(&source, &name)?;
     let mut digest = Sha256::new_with_prefix(&source.text);
-    if folder.has(&sidecar_of(file_name)) {
-        let beside = folder.read(&sidecar_of(file_name))?;
-        sidecar::apply(&mut exercise, &step_digests, folder, &beside)?;
+    let beside =
+        folder.has(&sidecar_of(file_name)).then(|| folder.read(&sidecar_of(file_name))).transpose()?;
+    if let Some(beside) = &beside {
+        sidecar::apply(&mut exercise, &step_digests, folder, beside)?;
         digest.update(format!("\0{}", beside.text));
     }
     exercise.digest = hex::encode(digest.finalize());
+    add_digests(&mut exercise, &step_digests, beside.as_ref());
     Ok(exercise)
+}
+
+/// Joins the digest of each passage with what the sidecar adds to it.
+fn add_digests(exercise: &mut Exercise, passages: &[String], sidecar: Option<&Source>) {
+    let parts = sidecar.map_or_else(|| Some(Parts::default()), Parts::of);
+    let additions = |pick: &dyn Fn(&Parts) -> Option<&Value>| match &parts {
+        Some(parts) => pick(parts).unwrap_or(&Value::Null).to_string(),
+        None => sidecar.map(|source| source.text.clone()).unwrap_or_default(),
+    };
+    let Exercise { steps, variables, .. } = exercise;
+    for (step, passage) in steps.iter_mut().zip(passages) {
+        let added = additions(&|parts| parts.steps.iter().find(|added| added["step"] == step.number));
+        step.digest = digest(&format!("{passage}{added}"), &step.actions, variables);
+    }
+    let added = additions(&|parts| Some(&parts.expect));
+    exercise.expect.digest = of_expect(&format!("{}{added}", exercise.expect.digest), exercise);
 }
 
 /// The exercise, and the digest of each step's text.
@@ -63,6 +85,7 @@ fn parse(source: &Source, name: &str) -> Result<(Exercise, Vec<String>)> {
         steps: outline.steps.into_iter().zip(1..).map(|(passage, number)| step(passage, number)).collect(),
         expect: Expect {
             about: outline.expect.lead.clone(),
+            digest: outline.expect.digest(),
             actions: actions(outline.expect),
             table: Table::Everything,
             ..Expect::default()

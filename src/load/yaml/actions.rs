@@ -8,7 +8,7 @@ use super::{Loader, format};
 use crate::{
     base::{error::suggest, input::Located},
     load::yaml::Source,
-    model::exercise::{Action, Manifest, OnFailure, Operation, Place, Sending, Test, Until, Verb},
+    model::exercise::{Action, Document, Manifest, OnFailure, Operation, Place, Sending, Test, Until, Verb},
 };
 
 const DEFAULT_DEADLINE_SECONDS: u32 = 60;
@@ -100,10 +100,10 @@ impl Loader<'_> {
                     self.source.error(spec.line, "a manifest is sent as written, whatever `namespace` says");
                 bail!(failure.hint("put the namespace in the manifest's metadata"))
             }
-            Key::Apply => Operation::Send { how: Sending::Apply, manifest: self.manifest(target)? },
-            Key::Create => Operation::Send { how: Sending::Create, manifest: self.manifest(target)? },
+            Key::Apply => Operation::Send { how: Sending::Apply, manifest: self.manifest(key, target)? },
+            Key::Create => Operation::Send { how: Sending::Create, manifest: self.manifest(key, target)? },
             Key::DryRun => Operation::DryRun {
-                manifest: self.manifest(target)?,
+                manifest: self.manifest(key, target)?,
                 until: spec.until.as_ref().map_or_else(|| Ok(Test::default()), |until| self.until(until))?,
                 deadline,
             },
@@ -174,7 +174,7 @@ impl Loader<'_> {
         Ok((key, target))
     }
 
-    fn manifest(&self, file: &Located<String>) -> Result<Manifest> {
+    fn manifest(&self, key: Key, file: &Located<String>) -> Result<Manifest> {
         if !self.folder.has(file) {
             let failure =
                 self.source.error(file.line, format!("the manifest `{}` does not exist", file.value));
@@ -186,7 +186,12 @@ impl Loader<'_> {
         let source = self.folder.read(file)?;
         self.check_variables(&source.text, &source, |offset| source.line_at(offset))?;
         let manifest = Manifest { file: file.value.clone(), source };
-        manifest.documents(&self.samples)?;
+        if manifest.documents(&self.samples)?.iter().any(Document::is_generated) && matches!(key, Key::Apply)
+        {
+            let message =
+                format!("`apply` needs a name, and an object of `{}` has only `generateName`", file.value);
+            bail!(self.source.error(file.line, message).hint("use `create`"));
+        }
         Ok(manifest)
     }
 }

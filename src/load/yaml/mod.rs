@@ -7,13 +7,17 @@ mod predictions;
 use std::{cell::RefCell, collections::HashMap};
 
 use anyhow::{Result, bail};
+use serde_json::Value;
 
 use crate::{
     base::{
         error::{Failure, suggest},
         input::{Located, Source},
     },
-    load::folder::Folder,
+    load::{
+        digest::{Parts, digest, of_expect},
+        folder::Folder,
+    },
     model::exercise::{
         Exercise, Expect, NodeVariable, ObjectName, Preconditions, Question, Step, Table, Template, Values,
     },
@@ -50,13 +54,24 @@ pub(super) fn load(folder: &Folder, file_name: &str) -> Result<Exercise> {
             }),
             predictions: loader.predictions(expect.predictions, &[])?,
             node_variables: loader.node_variables_used(),
-            actions: Vec::new(),
+            ..Expect::default()
         };
         loader.claims_named.extend(expect.claims.into_iter().flatten());
     }
     loader.check_claim_names(&exercise)?;
     exercise.warnings = loader.warnings;
+    add_digests(&mut exercise, &source);
     Ok(exercise)
+}
+
+fn add_digests(exercise: &mut Exercise, source: &Source) {
+    let parts = Parts::of(source);
+    let text = |part: Option<&Value>| part.map_or_else(|| source.text.clone(), Value::to_string);
+    for step in &mut exercise.steps {
+        let part = parts.as_ref().and_then(|parts| parts.steps.get(step.number - 1));
+        step.digest = digest(&text(part), &step.actions, &exercise.variables);
+    }
+    exercise.expect.digest = of_expect(&text(parts.as_ref().map(|parts| &parts.expect)), exercise);
 }
 
 /// What is needed to turn the file's parts into the model.
@@ -100,6 +115,7 @@ impl<'a> Loader<'a> {
             predictions: self.predictions(step.predictions, &actions)?,
             node_variables: self.node_variables_used(),
             actions,
+            ..Step::default()
         })
     }
 

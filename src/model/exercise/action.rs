@@ -72,6 +72,16 @@ impl Action {
         if let Some(Operation::Send { manifest, .. }) = self.operation() { Some(manifest) } else { None }
     }
 
+    pub fn may_fail(&self) -> bool {
+        self.on_failure == OnFailure::IsAnswer
+    }
+
+    /// Whether it cannot change the cluster.
+    pub fn only_reads(&self) -> bool {
+        use Operation::{Delete, Patch, Send};
+        self.operation().is_some_and(|it| !matches!(it, Send { .. } | Patch { .. } | Delete { .. }))
+    }
+
     /// What the lab must have for it.
     pub fn all_needs(&self) -> impl Iterator<Item = Need> {
         self.needs.into_iter().chain(matches!(self.verb, Verb::Script { .. }).then_some(Need::Node))

@@ -7,7 +7,7 @@ use super::{
     Template, Values,
     template::{is_plain, map_strings},
 };
-use crate::base::input::Source;
+use crate::{base::input::Source, model::TO_BE_GENERATED};
 
 #[derive(Clone, Debug)]
 pub struct Manifest {
@@ -21,11 +21,19 @@ pub struct Manifest {
 pub struct Document {
     pub api_version: String,
     pub kind: String,
+    /// With only a `generateName`, that and [`TO_BE_GENERATED`].
     pub name: String,
     pub namespace: Option<String>,
     /// What is sent.
     pub text: String,
     pub content: Value,
+}
+
+impl Document {
+    /// Whether the server is to choose its name.
+    pub fn is_generated(&self) -> bool {
+        self.content["metadata"]["name"] != self.name.as_str()
+    }
 }
 
 impl Manifest {
@@ -51,9 +59,10 @@ impl Manifest {
             held_back.insert(stand_in.clone(), value.to_owned());
             stand_in
         });
-        // Blank lines in front keep the parser's line numbers those of the file.
-        let placed = Source { name: self.source.name.clone(), text: "\n".repeat(line - 1) + &text };
-        let Some(content) = placed.lenient_documents()?.pop() else { return Ok(None) };
+        let parse = |text: String| Source { name: self.source.name.clone(), text }.lenient_documents();
+        // Blank lines in front give an error its line in the file. For every document they would take too long.
+        let mut parsed = parse(text.clone()).or_else(|_| parse("\n".repeat(line - 1) + &text))?;
+        let Some(content) = parsed.pop() else { return Ok(None) };
         let (text, content) = if held_back.is_empty() {
             (text, content)
         } else {
@@ -75,7 +84,10 @@ impl Manifest {
         Ok(Some(Document {
             api_version: required("/apiVersion")?,
             kind: required("/kind")?,
-            name: required("/metadata/name")?,
+            name: match text_at("/metadata/generateName").filter(|prefix| !prefix.is_empty()) {
+                Some(prefix) => required("/metadata/name").unwrap_or(format!("{prefix}{TO_BE_GENERATED}")),
+                None => required("/metadata/name")?,
+            },
             namespace: text_at("/metadata/namespace"),
             text,
             content,

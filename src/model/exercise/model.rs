@@ -47,6 +47,8 @@ pub struct Preconditions {
 #[derive(Debug, Default)]
 pub struct Step {
     pub number: usize,
+    /// Of all that the files say about it. A go at another text does not count.
+    pub digest: String,
     pub title: String,
     pub about: String,
     pub question: Option<Question>,
@@ -65,6 +67,8 @@ pub struct Question {
 #[derive(Debug, Default)]
 pub struct Expect {
     pub about: String,
+    /// Covers the steps too, since Expect repeats their verdicts.
+    pub digest: String,
     pub table: Table,
     pub actions: Vec<Action>,
     pub predictions: Vec<Prediction>,

@@ -1,6 +1,7 @@
 //! The claims that an exercise is going to make.
 
 use anyhow::Result;
+use std::collections::HashSet;
 
 use super::{DEFAULT_NAMESPACE, Exercise, NodeVariable, Table, Values};
 
@@ -34,12 +35,15 @@ impl Exercise {
 
     pub fn claims_made(&self, values: &Values) -> Result<Vec<PlannedClaim>> {
         let mut claims: Vec<PlannedClaim> = Vec::new();
+        let mut seen = HashSet::new();
         for step in &self.steps {
             for action in &step.actions {
                 let mut named = Vec::new();
                 if let Some(manifest) = action.sends() {
                     let documents = manifest.documents(values)?.into_iter();
-                    let sent = documents.filter(|document| document.kind == "PersistentVolumeClaim");
+                    let sent = documents.filter(|document| {
+                        document.kind == "PersistentVolumeClaim" && !document.is_generated()
+                    });
                     named.extend(sent.map(|claim| (claim.namespace, claim.name)));
                 }
                 let made =
@@ -47,7 +51,7 @@ impl Exercise {
                 named.extend(made.filter_map(|claim| Some((claim.namespace, claim.name?))));
                 for (namespace, name) in named {
                     let namespace = namespace.unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());
-                    if !claims.iter().any(|claim| claim.is(&namespace, &name)) {
+                    if seen.insert((namespace.clone(), name.clone())) {
                         claims.push(PlannedClaim { namespace, name, step: step.number });
                     }
                 }

@@ -47,6 +47,9 @@ pub struct StepHeading {
     pub number: usize,
     pub title: String,
     pub about: String,
+    /// Of the step's text. A step that was recorded without one stays done.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
 }
 
 /// One action as a learner sees it.
@@ -105,7 +108,7 @@ pub enum Ending {
     Ran,
     /// The learner did the step, and labctl looked at the result.
     Checked,
-    /// The step has nothing for labctl to run.
+    /// The step has nothing for labctl to run, or to check.
     Manual,
     Failed(String),
 }
@@ -159,6 +162,9 @@ pub struct Note {
 pub struct Outcome {
     pub exercise: String,
     pub server: String,
+    /// Of the text of Expect and of every step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
     /// Every step has run.
     pub complete: bool,
     #[serde(flatten)]
@@ -188,14 +194,21 @@ pub struct Owned {
     pub retains: Option<RetainedFolder>,
 }
 
+impl Owned {
+    /// None until the object has been seen.
+    pub fn uid(&self) -> Option<&str> {
+        if let Proof::Uid(uid) = &self.proof { Some(uid) } else { None }
+    }
+}
+
 /// How to tell that the object at an address is the exercise's.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Proof {
-    /// No answer came yet. If the object exists, the lab's field manager is on it.
+    /// No answer came yet. If the request made the object, the lab's field manager is the first on it.
     Sent,
     Uid(String),
-    /// The address was free, and an action told a controller to fill it.
+    /// An action expects a controller to fill the address. What turns up there must show that one did.
     ByController,
 }
 

@@ -9,13 +9,15 @@ use super::{
     ActionRecord, Ending, Entry, Judgement, Note, Outcome, Possessions, Record, RunHeading, StepEnd,
     StepHeading,
 };
-use crate::model::journal::FailedCommand;
+use crate::model::{exercise::Exercise, journal::FailedCommand};
 
 #[derive(Default)]
 pub struct History {
     pub run: Option<RunHeading>,
     /// Each step's last finished attempt, or else its last attempt.
     pub steps: BTreeMap<usize, StepRun>,
+    /// Steps whose text has changed since their last go, and whether that go finished.
+    pub changed: BTreeMap<usize, bool>,
     /// The last result of `expect`, unless a step has run since.
     pub expect: Option<Outcome>,
     /// Objects outlast a run, until they are removed.
@@ -51,9 +53,13 @@ impl History {
         match entry {
             Entry::Exchange(_) | Entry::Command(_) => {}
             Entry::RunStarted(run) => {
+                self.owned.outlast_run();
                 *self = Self { run: Some(run), owned: std::mem::take(&mut self.owned), ..Self::default() };
             }
             Entry::StepStarted(heading) => {
+                if let Some(digest) = &heading.digest {
+                    self.forget_other_text(heading.number, digest);
+                }
                 let ending = Ending::Failed("it was interrupted".to_owned());
                 let end = StepEnd::bare(ending);
                 let attempt = StepRun { heading, actions: Vec::new(), end };
@@ -75,13 +81,41 @@ impl History {
             Entry::Expect(outcome) => self.expect = Some(outcome),
             Entry::Guess(guess) => self.guesses.push(guess),
             Entry::Note(note) => self.notes.push(note),
-            Entry::Owns(owned) => self.owned.add(owned),
+            Entry::Owns(owned) => {
+                self.owned.add(owned, self.under_way.as_ref().map(|run| run.heading.number))
+            }
             Entry::Disowns(address) => self.owned.remove(&address),
         }
     }
 
+    /// Forgets what was measured for a text that the exercise no longer has.
+    pub fn align_with(&mut self, exercise: &Exercise) {
+        for number in Vec::from_iter(self.steps.keys().copied()) {
+            self.forget_other_text(number, exercise.step(number).map_or("", |step| &step.digest));
+        }
+        self.run.iter_mut().for_each(|run| run.steps = exercise.steps.len());
+        self.expect
+            .take_if(|outcome| outcome.digest.as_ref().is_some_and(|it| *it != exercise.expect.digest));
+    }
+
+    fn forget_other_text(&mut self, step: usize, digest: &str) {
+        let is_of_other = |run: &&StepRun| run.heading.digest.as_ref().is_some_and(|known| known != digest);
+        if let Some(run) = self.steps.get(&step).filter(is_of_other) {
+            self.changed.insert(step, run.is_done());
+            self.steps.remove(&step);
+        }
+    }
+
+    /// Whether any step was tried, in whatever text.
+    pub fn has_begun(&self) -> bool {
+        !self.steps.is_empty() || !self.changed.is_empty()
+    }
+
     fn keep(&mut self, attempt: StepRun) {
         self.cut_short = !attempt.is_done();
+        if attempt.is_done() {
+            self.changed.remove(&attempt.heading.number);
+        }
         if attempt.is_done() || self.done(attempt.heading.number).is_none() {
             self.steps.insert(attempt.heading.number, attempt);
         }
@@ -157,6 +191,20 @@ mod tests {
         let entries =
             vec![started(1), ended(Ending::Ran), started(1), failed(), started(2), started(3), failed()];
         assert_eq!(done_after(entries), [1]);
+    }
+
+    #[test]
+    fn a_go_at_another_text_undoes_the_step_unless_no_digest_was_recorded() {
+        let of_text = |digest: &str| {
+            Entry::StepStarted(StepHeading {
+                number: 1,
+                digest: Some(digest.to_owned()),
+                ..Default::default()
+            })
+        };
+        assert_eq!(done_after(vec![of_text("a"), ended(Ending::Ran), of_text("a")]), [1]);
+        assert_eq!(done_after(vec![of_text("a"), ended(Ending::Ran), of_text("b")]), [0; 0]);
+        assert_eq!(done_after(vec![started(1), ended(Ending::Ran), of_text("b")]), [1]);
     }
 
     #[test]

@@ -24,12 +24,17 @@ use async_trait::async_trait;
 
 pub use self::site::LocalSite;
 use self::{
-    cache::Cache, catalog::Content, component::Component, keys::Keys, process::Process, programs::Programs,
+    cache::Cache, catalog::Content, component::Component, keys::Keys, ports::Ports, process::Process,
+    programs::Programs,
 };
 use super::{Plan, Provider, Workspace};
 use crate::{
     api::Cluster,
-    base::{error::Failure, files, release::Release},
+    base::{
+        error::Failure,
+        files::{self, Stored},
+        release::Release,
+    },
     machine::Nodes,
     model::Phase,
     provider::topology::Topology,
@@ -60,7 +65,8 @@ impl Provider for ControlPlane {
 
     async fn plan_down(&self, _forget: bool) -> Result<Plan<'_>> {
         let private_dir = &self.workspace.private_dir;
-        let stops = self.running()?.into_iter().map(|component| format!("stop {component}"));
+        let stops =
+            self.running().unwrap_or_default().into_iter().map(|component| format!("stop {component}"));
         let removal = format!("remove the cluster's data and keys in {}", private_dir.display());
         let plan = Plan::default().then(stops, self.stop(&Component::ALL));
         Ok(plan.then(private_dir.exists().then_some(removal), async { files::remove_dir(private_dir) }))
@@ -71,7 +77,7 @@ impl Provider for ControlPlane {
     }
 
     fn check_servers(&self) -> Result<()> {
-        let running = self.running()?;
+        let running = self.working()?;
         let stopped: Vec<Component> =
             Component::ALL.into_iter().filter(|each| !running.contains(each)).collect();
         if !stopped.is_empty() {
@@ -88,7 +94,9 @@ impl Provider for ControlPlane {
 
     async fn connect(&self) -> Result<Cluster> {
         self.check_servers()?;
-        let cluster = Cluster::from_kubeconfig(Some(&self.workspace.kubeconfig()), None).await?;
+        let rewrite = format!("{} writes the lab's kubeconfig anew", self.workspace.lab.command("up"));
+        let cluster = Cluster::from_kubeconfig(Some(&self.workspace.kubeconfig()), None).await;
+        let cluster = cluster.map_err(|error| Failure::unavailable(format!("{error:#}")).hint(rewrite))?;
         Ok(self.workspace.journalled(cluster))
     }
 
@@ -139,15 +147,24 @@ impl ControlPlane {
         Ok(running)
     }
 
+    fn working(&self) -> Result<Vec<Component>> {
+        Ok(self.running()?.into_iter().filter(|component| !self.process(*component).is_frozen()).collect())
+    }
+
     fn to_start(&self) -> Result<Vec<Component>> {
         // A process is of no use without the keys and the port that it was given.
-        let reachable = Keys::of(&self.workspace.private_dir).exist() && self.ports_file().exists();
-        Ok(Component::to_start(&if reachable { self.running()? } else { Vec::new() }))
+        let reachable = Keys::of(&self.workspace.private_dir).exist() && self.ports().is_some();
+        Ok(Component::to_start(&if reachable { self.working()? } else { Vec::new() }))
     }
 
     async fn stop(&self, components: &[Component]) -> Result<()> {
         let stops = components.iter().rev().map(async |component| self.process(*component).stop().await);
         futures::future::join_all(stops).await.into_iter().collect()
+    }
+
+    /// None also if the file is damaged, since new ports serve as well.
+    fn ports(&self) -> Option<Ports> {
+        Ports::load(&self.ports_file()).ok().flatten()
     }
 
     fn ports_file(&self) -> PathBuf {

@@ -13,7 +13,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group};
 use tokio::process::{Child, Command};
 
 use super::{component::Component, confinement};
@@ -81,12 +81,12 @@ impl Process {
     pub async fn stop(&self) -> Result<()> {
         let started = Instant::now();
         loop {
-            // A process that has only just been forked has not written its pid yet.
-            let pid = self.pid();
-            if !self.is_running()? {
+            let is_running = self.is_running().unwrap_or(false);
+            let holders = self.holders(is_running);
+            if holders.is_empty() && !is_running {
                 return Ok(());
             }
-            let refusal = pid.and_then(|pid| kill_process_group(pid, Signal::KILL).err());
+            let refusal = holders.into_iter().filter_map(|pid| kill(pid).err()).last();
             if started.elapsed() > STOP_DEADLINE {
                 let reason = refusal.map(|refusal| format!(": {refusal}")).unwrap_or_default();
                 let failure = Failure::unavailable(format!("{} does not stop{reason}", self.component));
@@ -96,10 +96,39 @@ impl Process {
         }
     }
 
-    fn pid(&self) -> Option<Pid> {
-        let pid = fs::read_to_string(&self.pid_file).ok()?.strip_suffix('\n')?.parse().ok()?;
+    /// Whether a signal has stopped it, so that it holds its port and answers nothing.
+    pub fn is_frozen(&self) -> bool {
+        let stat = self.recorded_pid().and_then(|pid| fs::read_to_string(format!("/proc/{pid}/stat")).ok());
+        stat.is_some_and(|stat| stat.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with('T')))
+    }
+
+    fn recorded_pid(&self) -> Option<i32> {
+        fs::read_to_string(&self.pid_file).ok()?.strip_suffix('\n')?.parse().ok()
+    }
+
+    /// The processes whose standard input is the pid file. A damaged one may name any process, and one
+    /// that was removed names none, so the recorded pid counts only where the kernel does not tell.
+    fn holders(&self, is_running: bool) -> Vec<Pid> {
+        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+        let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        let mut holders: Vec<i32> =
+            pids.filter(|pid| input_of(*pid).is_ok_and(|it| self.is_pid_file(&it))).collect();
+        let is_hidden = |pid: &i32| {
+            !Path::new("/proc/self").exists()
+                || input_of(*pid).is_err_and(|it| it.kind() == ErrorKind::PermissionDenied)
+        };
+        if holders.is_empty() && is_running {
+            holders.extend(self.recorded_pid().filter(is_hidden));
+        }
         // Signalling group 1 would mean every process.
-        (pid > 1).then(|| Pid::from_raw(pid))?
+        holders.into_iter().filter(|pid| *pid > 1).filter_map(Pid::from_raw).collect()
+    }
+
+    fn is_pid_file(&self, link: &Path) -> bool {
+        let link = link.to_string_lossy();
+        let file = Path::new(link.trim_end_matches(" (deleted)"));
+        let folder = || self.pid_file.parent().and_then(|folder| folder.canonicalize().ok());
+        file.file_name() == self.pid_file.file_name() && file.parent() == folder().as_deref()
     }
 
     /// A failure that shows the end of the log, and says where the rest is.
@@ -117,6 +146,19 @@ impl Process {
         let mut end = Vec::new();
         log.read_to_end(&mut end)?;
         Ok(last_words(&String::from_utf8_lossy(&end)))
+    }
+}
+
+fn input_of(pid: i32) -> io::Result<PathBuf> {
+    fs::read_link(format!("/proc/{pid}/fd/0"))
+}
+
+/// With its group, if it leads one.
+fn kill(pid: Pid) -> rustix::io::Result<()> {
+    if getpgid(Some(pid))? == pid {
+        kill_process_group(pid, Signal::KILL)
+    } else {
+        kill_process(pid, Signal::KILL)
     }
 }
 

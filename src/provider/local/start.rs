@@ -130,9 +130,8 @@ impl Start<'_> {
             let keys = keys.clone();
             tokio::task::spawn_blocking(move || keys.create()).await??;
         }
-        let ports_file = self.plane.ports_file();
-        let ports = Ports::choose(Ports::load(&ports_file)?, starting)?;
-        ports.store(&ports_file)?;
+        let ports = Ports::choose(self.plane.ports(), starting)?;
+        ports.store(&self.plane.ports_file())?;
         let context = format!("labctl-{}", workspace.lab.name);
         for (holder, path) in [
             (Holder::Admin, workspace.kubeconfig()),

@@ -1,0 +1,280 @@
+//! `check`: whether the learner's work is what a step asks for. Until it is, nothing is owned or judged.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use anyhow::{Result, bail};
+use serde_json::Value;
+
+use super::{
+    Engine,
+    sequel::{Position, Sequel},
+};
+use crate::{
+    api::Request,
+    base::error::Failure,
+    compare::{
+        additions::additions,
+        likeness::{Departure, Leeway, departures, unpatched},
+        verdict::in_words,
+    },
+    model::{
+        Address,
+        exercise::{Action, Document, Exercise, NodeVariable, Operation, Step, Template},
+        uid,
+    },
+    ui::terminal,
+};
+
+const FAULTS_NAMED: usize = 20;
+
+/// The learner's work, once it has passed.
+#[derive(Default)]
+pub struct Work {
+    /// What becomes the exercise's when the step is done.
+    pub objects: Vec<(Address, Value)>,
+    /// For each time that the step sends a document, by its text, the object that stands for the answer.
+    pub answers: HashMap<String, VecDeque<Option<Value>>>,
+}
+
+impl Engine {
+    /// Fails with all that is wrong.
+    pub(super) async fn inspect(&self, exercise: &Exercise, step: &Step) -> Result<Work> {
+        let is_done = |later: &&Step| self.recorder.history().done(later.number).is_some();
+        let steps: Vec<&Step> =
+            [step].into_iter().chain(exercise.steps[step.number..].iter().filter(is_done)).collect();
+        let variables: Vec<NodeVariable> =
+            steps.iter().flat_map(|step| step.node_variables.clone()).collect();
+        let values = &self.values_with(&variables).await?;
+        let sequel = Sequel::of(&steps, &self.discovery, values).await?;
+        let mut inspection = Inspection {
+            engine: self,
+            sequel,
+            work: Work::default(),
+            seen: HashSet::new(),
+            faults: Vec::new(),
+        };
+        for (index, action) in step.actions.iter().enumerate().filter(|(_, action)| self.can_do(action)) {
+            let position = (step.number, index);
+            match action.operation() {
+                Some(Operation::Send { manifest, .. }) => {
+                    for document in manifest.documents(values)? {
+                        let answer = inspection.sent(&document, action, position).await?;
+                        inspection.work.answers.entry(document.text).or_default().push_back(answer);
+                    }
+                }
+                _ if action.may_fail() => {}
+                Some(Operation::Patch { object, patch }) => {
+                    let address = self.discovery.address(&object.fill(values)).await?;
+                    let is_made_here = step.actions.iter().any(|action| action.makes.contains(object));
+                    inspection
+                        .patched(&address, &Template::fill_json(patch, values), is_made_here, position)
+                        .await?;
+                }
+                Some(Operation::Delete { object, .. }) => {
+                    if let Some(address) = self.discovery.served_address(&object.fill(values)).await? {
+                        inspection.deleted(&address, position).await?;
+                    }
+                }
+                _ => {}
+            }
+        }
+        let Inspection { work, mut faults, .. } = inspection;
+        if faults.is_empty() {
+            return Ok(work);
+        }
+        if faults.len() > FAULTS_NAMED {
+            let more = faults.split_off(FAULTS_NAMED).len();
+            faults.push(format!("and {more} more"));
+        }
+        let show = self.folder.command(&format!("show {}", step.number));
+        let message = format!("step {}: {}", step.number, faults.join("\n"));
+        bail!(
+            Failure::requirement(message)
+                .hint(format!("{show} says what to do; labctl leaves your objects as they are"))
+        )
+    }
+
+    pub(super) fn can_do(&self, action: &Action) -> bool {
+        action.needs.is_none_or(|need| self.abilities.lacks(need).is_none())
+    }
+}
+
+struct Inspection<'a> {
+    engine: &'a Engine,
+    sequel: Sequel,
+    work: Work,
+    /// The UIDs of the objects that have passed.
+    seen: HashSet<String>,
+    faults: Vec<String>,
+}
+
+impl Inspection<'_> {
+    /// The object, if it is still as the document would have left it.
+    async fn sent(
+        &mut self,
+        document: &Document,
+        action: &Action,
+        position: Position,
+    ) -> Result<Option<Value>> {
+        let Engine { cluster, discovery, ledger, recorder, .. } = self.engine;
+        let address = discovery.address_of(document).await?;
+        if document.is_generated() {
+            return self.generated(&address, document, action, position).await;
+        }
+        let Some(object) = cluster.find(&address.path()).await? else {
+            if !action.may_fail() && !self.sequel.deletes(&address, position) {
+                self.faults.push(format!("{address} does not exist{}", address.whereabouts()));
+            }
+            return Ok(None);
+        };
+        let is_of_other_step = recorder.history().owned.step_that_made(&address) != Some(position.0);
+        if action.may_fail()
+            && (self.has_seen(&object) || (is_of_other_step && ledger.owns(&address, &object)))
+        {
+            // It was there already, so it does not show what the server said to this document.
+            return Ok(None);
+        }
+        let wrong = self.differences(&address, &object, &document.content).await?;
+        if wrong.is_empty() {
+            self.accept(address, &object);
+            return Ok(Some(object));
+        }
+        for form in self.sequel.later_forms(&address, position, &document.content) {
+            if self.differences(&address, &object, &form).await?.is_empty() {
+                self.accept(address, &object);
+                return Ok(None);
+            }
+        }
+        self.faults.push(fault(&address, "is not as the step's manifest has it", &wrong));
+        Ok(None)
+    }
+
+    async fn generated(
+        &mut self,
+        address: &Address,
+        document: &Document,
+        action: &Action,
+        position: Position,
+    ) -> Result<Option<Value>> {
+        let Engine { cluster, ledger, recorder, abilities, .. } = self.engine;
+        let (mut fitting, mut nearest) = (Vec::new(), None);
+        for listed in cluster.metadata_in(&address.collection()).await? {
+            let named = Address::of(&address.resource, &listed);
+            let is_of_other_step =
+                recorder.history().owned.step_that_made(&named).is_some_and(|step| step != position.0);
+            if listed["metadata"]["generateName"].as_str() != address.name_prefix()
+                || self.has_seen(&listed)
+                || is_of_other_step
+            {
+                continue;
+            }
+            let Some(object) = cluster.find(&named.path()).await? else { continue };
+            match &self.differences(&named, &object, &document.content).await?[..] {
+                [] => fitting.push((named, object)),
+                wrong => nearest = Some(fault(&named, "is not as the step's manifest has it", wrong)),
+            }
+        }
+        fitting.sort_by_key(|(named, object)| ledger.owns(named, object));
+        let Some((named, object)) = fitting.pop() else {
+            let missing = || format!("{address} does not exist{}", address.whereabouts());
+            self.faults.extend((!action.may_fail()).then(|| nearest.unwrap_or_else(missing)));
+            return Ok(None);
+        };
+        // No name was reserved for it, so on a shared cluster it could be anybody's.
+        if abilities.borrowed && !ledger.owns(&named, &object) {
+            terminal::warn(format!("{named} will not be cleaned up, because nothing shows that you made it"));
+            self.seen.extend(uid(&object).map(str::to_owned));
+        } else {
+            self.accept(named, &object);
+        }
+        Ok(Some(object))
+    }
+
+    async fn patched(
+        &mut self,
+        address: &Address,
+        patch: &Value,
+        is_made_here: bool,
+        position: Position,
+    ) -> Result<()> {
+        let Some(object) = self.engine.cluster.find(&address.path()).await? else {
+            if !self.sequel.deletes(address, position) {
+                self.faults.push(format!("{address} does not exist{}", address.whereabouts()));
+            }
+            return Ok(());
+        };
+        let is_known =
+            is_made_here || self.has_seen(&object) || self.engine.ledger.claim(address, &object).await?;
+        if !is_known && self.faults.is_empty() {
+            bail!(self.engine.ledger.not_ours(address));
+        }
+        let wrong = unpatched(&object, patch);
+        let is_overtaken = self.sequel.remakes(address, position)
+            || self
+                .sequel
+                .later_forms(address, position, patch)
+                .iter()
+                .any(|form| unpatched(&object, form).is_empty());
+        if !wrong.is_empty() && !is_overtaken {
+            self.faults.push(fault(address, "does not have this change", &wrong));
+        }
+        Ok(())
+    }
+
+    async fn deleted(&mut self, address: &Address, position: Position) -> Result<()> {
+        if !self.sequel.remakes(address, position)
+            && self.engine.cluster.find(&address.path()).await?.is_some()
+        {
+            self.faults.push(format!("{address} still exists"));
+        }
+        Ok(())
+    }
+
+    /// Where the object is not literally the manifest, a dry run shows what the server would make of that.
+    async fn differences(
+        &self,
+        address: &Address,
+        object: &Value,
+        manifest: &Value,
+    ) -> Result<Vec<Departure>> {
+        if departures(object, manifest, Leeway::None).is_empty() && additions(object, manifest).is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut twin = manifest.clone();
+        if let Some(Value::Object(metadata)) = twin.get_mut("metadata") {
+            metadata.remove("name");
+            metadata.insert("generateName".to_owned(), "labctl-check-".into());
+        }
+        let dry_run = self
+            .engine
+            .cluster
+            .send(Request::post(address.collection(), &twin).query("dryRun", "All"))
+            .await?;
+        if !dry_run.succeeded() {
+            return Ok(departures(object, manifest, Leeway::Usual));
+        }
+        let stored = dry_run.json()?;
+        let (mut wrong, mut added) =
+            (departures(object, manifest, Leeway::Stored(&stored)), additions(object, &stored));
+        added.retain(|addition| !wrong.iter().any(|known| known.path == addition.path));
+        wrong.append(&mut added);
+        Ok(wrong)
+    }
+
+    fn has_seen(&self, object: &Value) -> bool {
+        uid(object).is_some_and(|uid| self.seen.contains(uid))
+    }
+
+    fn accept(&mut self, address: Address, object: &Value) {
+        self.seen.extend(uid(object).map(str::to_owned));
+        self.work.objects.push((address, object.clone()));
+    }
+}
+
+pub(super) fn fault(address: &Address, how: &str, departures: &[Departure]) -> String {
+    let line = |Departure { path, found, wanted }: &Departure| match address.resource.is("", "secrets") {
+        true if path.starts_with(".data") => format!("\n  {path}: not the value that is wanted"),
+        _ => format!("\n  {path}: found {}, wanted {}", in_words(found), in_words(wanted)),
+    };
+    format!("{address} {how}:{}", departures.iter().map(line).collect::<String>())
+}
