@@ -112,7 +112,7 @@ impl ShellExecutor<'_> {
         let met_its_own_work = run.stderr.contains("AlreadyExists") || run.stdout.contains(" unchanged\n");
         answer.effect = seen.effect.max(if met_its_own_work { Effect::Skipped } else { Effect::None });
         answer.lines.extend(self.witness.unproved(&run.stdout).map(Line::Remark));
-        answer.ends_fence = ended.lost_shell || ended.aborted;
+        answer.ends_fence = ended.lost_shell || (ended.aborted && answer.failure.is_some());
         answer.is_fatal = answer.ends_fence && run.exit != Some(0);
         if answer.is_fatal {
             answer.failure.get_or_insert_with(|| "it ended the shell".to_owned());

@@ -26,7 +26,7 @@ pub struct Ended {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Header {
-    /// The exit code, then the pipeline's statuses or the word `aborted`. Empty at a deadline.
+    /// The exit code, then the pipeline's statuses or the word `aborted`. No code at a deadline.
     statuses: String,
     replaced: bool,
     gone: bool,
@@ -50,7 +50,7 @@ impl Ended {
             },
             statuses: statuses.collect(),
             lost_shell: header.replaced,
-            aborted: header.statuses.ends_with("aborted"),
+            aborted: header.statuses.contains("aborted"),
             lost_session: header.gone,
             refused: header.refused,
             has_jobs: header.has_jobs,

@@ -39,7 +39,7 @@ labctl_end() {
   [[ -n $LABCTL_STATUSES ]] || LABCTL_STATUSES=$status${LABCTL_ERREXIT:+ aborted}
   LABCTL_STATUS=${LABCTL_STATUSES%% *}
   jobs -l >|"$LABCTL_SHELL/jobs"
-  echo "$LABCTL_STATUSES" >|"$report" || : >|"$report.cut"
+  echo "$LABCTL_STATUSES${LABCTL_ERREXIT:+ errexit}" >|"$report" || : >|"$report.cut"
   echo 1<>"$LABCTL_SHELL/bell"
 }
 

@@ -34,6 +34,7 @@ until has_ended "$number" && statuses=$(<"$file.exit"); do
   await_bell 0.1
 done
 stop "$number"
+[[ -n $statuses || $(<"$file.exit") != *errexit ]] || statuses=aborted
 await_output "$number" || echo "$number" >>lingering
 for stream in out err; do
   [[ ! -e $file.$stream.cut ]] || (($(wc -c <"$file.$stream") >= LIMIT)) || no_room

@@ -36,16 +36,19 @@ impl Call {
                 _ => self.has_any(&["--dry-run", "--dry-run=client", "--dry-run=server", "--help", "-h"]),
             },
             "curl" => {
-                !"XdFToO".chars().any(|letter| self.has_letter(letter))
-                    && !starts(&[
-                        "--request",
-                        "--data",
-                        "--json",
-                        "--form",
-                        "--upload",
-                        "--output",
-                        "--remote-name",
-                    ])
+                !self.arguments.iter().any(|word| {
+                    word.starts_with('-')
+                        && !word.starts_with("--")
+                        && word.contains(['X', 'd', 'F', 'T', 'o', 'O'])
+                }) && !starts(&[
+                    "--request",
+                    "--data",
+                    "--json",
+                    "--form",
+                    "--upload",
+                    "--output",
+                    "--remote-name",
+                ])
             }
             "wget" => (mentions(&["O-"]) || self.has_any(&["-"])) && !starts(&["--post", "--method"]),
             "sed" | "yq" => !starts(&["-i", "--in"]),
