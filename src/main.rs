@@ -24,6 +24,7 @@ use anyhow::Result;
 use crate::{
     base::error::Failure,
     cli::Cli,
+    machine::sandbox::agent,
     ui::terminal::{self, ClosedPipe},
 };
 
@@ -31,7 +32,7 @@ use crate::{
 const INTERRUPTED: u8 = 130;
 
 fn main() -> ExitCode {
-    match run(Cli::from_arguments()) {
+    match run() {
         Ok(code) => code,
         Err(error) if error.is::<ClosedPipe>() => ExitCode::SUCCESS,
         Err(error) => {
@@ -42,21 +43,29 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(cli: Cli) -> Result<ExitCode> {
+fn run() -> Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let ended = runtime.block_on(async {
         tokio::select! {
-                    ran = cli.run() => ran.map(|()| ExitCode::SUCCESS),
-                    _ = tokio::signal::ctrl_c() => {
-                        terminal::note("\ninterrupted; the same command finishes the job");
-        lab::leftovers::of_this_command().iter().for_each(terminal::note);
-                        Ok(ExitCode::from(INTERRUPTED))
-                    }
-                }
+            ran = play_role() => ran.map(|()| ExitCode::SUCCESS),
+            _ = tokio::signal::ctrl_c() => {
+                terminal::note("\ninterrupted; the same command finishes the job");
+                lab::leftovers::of_this_command().iter().for_each(terminal::note);
+                Ok(ExitCode::from(INTERRUPTED))
+            }
+        }
     });
     // A download or a prompt that was interrupted must not hold up the exit.
     runtime.shutdown_background();
     ended
+}
+
+/// labctl also starts itself, for work that is no command of the user's.
+async fn play_role() -> Result<()> {
+    match std::env::args_os().nth(1).as_ref().and_then(|first| first.to_str()) {
+        Some(agent::ARGUMENT) => agent::serve().await,
+        _ => Cli::from_arguments().run().await,
+    }
 }
 
 /// Property tests use a fixed seed, so that a failure repeats. `PROPTEST_RNG_SEED` picks another.

@@ -3,7 +3,7 @@ use anyhow::Result;
 use super::{Common, expect, report::ReportFlags, step, up_flags::UpFlags};
 use crate::{
     base::error::Failure,
-    lab::{Stage, down, run},
+    lab::{Options, Stage, confinement_works, down, run},
     report::{export::Report, tally::Tally},
     ui::terminal,
 };
@@ -17,17 +17,24 @@ pub struct Args {
     /// Leave the lab up afterwards
     #[arg(long)]
     keep: bool,
+    /// Keep commands on this computer from your files and processes, with bubblewrap
+    #[arg(long)]
+    confine: bool,
     #[command(flatten)]
     report: ReportFlags,
 }
 
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let (order, options) = (self.flags.order(common), common.options());
+        let (order, options) =
+            (self.flags.order(common), Options { confined: self.confine, ..common.options() });
         if common.dry_run {
             return common.print_plan(&run::plan(&order, self.keep, &options).await?);
         }
         self.report.check()?;
+        if self.confine {
+            confinement_works()?;
+        }
         let (mut lab, exercise) = run::claim_lab("run", &order, self.keep, &options).await?;
         let outcome = run::run_through(&mut lab, &exercise, step::echo(&exercise, common)).await;
         let error = outcome.as_ref().err().map(|error| format!("{error:#}"));

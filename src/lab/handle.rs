@@ -1,6 +1,6 @@
 //! One lab, as this command holds it.
 
-use std::path::PathBuf;
+use std::{cell::OnceCell, path::PathBuf, rc::Rc};
 
 use anyhow::{Context, Result, bail};
 
@@ -11,6 +11,7 @@ use crate::{
         files::{self, Stored},
     },
     load,
+    machine::sandbox::Sandbox,
     model::{
         Abilities,
         exercise::{Exercise, Values},
@@ -28,6 +29,7 @@ pub struct Lab {
     pub options: Options,
     /// Held by every command that changes the lab or adds to its journal.
     lock: Option<Lock>,
+    sandbox: OnceCell<Rc<Sandbox>>,
 }
 
 impl Lab {
@@ -41,6 +43,7 @@ impl Lab {
             state,
             options: options.clone(),
             lock: None,
+            sandbox: OnceCell::new(),
         })
     }
 
@@ -63,7 +66,14 @@ impl Lab {
     pub fn resume(state: State, folder: Folder, lock: Lock, options: &Options) -> Result<Self> {
         let journal = Journal::open(folder.journal_file())?;
         journal.set_server(state.server.clone());
-        Ok(Self { folder, state, journal, options: options.clone(), lock: Some(lock) })
+        Ok(Self {
+            folder,
+            state,
+            journal,
+            options: options.clone(),
+            lock: Some(lock),
+            sandbox: OnceCell::new(),
+        })
     }
 
     /// Starts a new lab in the folder. An earlier lab's journal is kept beside the new one.
@@ -101,6 +111,7 @@ impl Lab {
             state,
             options: options.clone(),
             lock: None,
+            sandbox: OnceCell::new(),
         }
     }
 
@@ -120,8 +131,14 @@ impl Lab {
             logs_dir: self.folder.logs_dir(),
             journal: self.journal.clone(),
             offline: self.options.limits.offline,
+            sandbox: self.options.confined.then(|| self.sandbox()),
             dry_run: self.lock.is_none(),
         }
+    }
+
+    fn sandbox(&self) -> Rc<Sandbox> {
+        let new = || Sandbox::new(self.folder.private_dir().join("sandbox"), self.options.limits.offline);
+        self.sandbox.get_or_init(|| Rc::new(new())).clone()
     }
 
     pub fn provider(&self) -> Result<Box<dyn Provider>> {

@@ -23,3 +23,4 @@ pub use self::{
     own_teardown::OwnTeardown,
     state::{Stage, State},
 };
+pub use crate::machine::sandbox::confinement_works;

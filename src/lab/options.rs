@@ -21,6 +21,8 @@ pub struct Options {
     pub limits: Limits,
     pub finalizers: Finalizers,
     pub trust: bool,
+    /// A shell on this computer runs in a sandbox, which lasts as long as the [`Lab`](super::Lab).
+    pub confined: bool,
     pub dry_run: bool,
     pub ssh_config: Option<PathBuf>,
     pub ssh_user: Option<String>,

@@ -42,7 +42,9 @@ pub async fn claim_lab(stem: &str, order: &Order, keep: bool, options: &Options)
 
 pub async fn trusted_exercise(state: &State, options: &Options) -> Result<Exercise> {
     let (exercise, _) = options.exercise(state)?;
-    consent::require(&exercise, state.site.abilities(), options.trust).await?;
+    if !options.confined {
+        consent::require(&exercise, state.site.abilities(), options.trust).await?;
+    }
     Ok(exercise)
 }
 

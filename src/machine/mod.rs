@@ -1,9 +1,10 @@
-//! Places where a script can run: this computer, or a host over ssh.
+//! Places where a script can run: this computer, a sandbox on it, or a host over ssh.
 
 mod computer;
 mod process;
 mod recorder;
 mod report;
+pub mod sandbox;
 mod script;
 pub mod ssh;
 mod transcript;

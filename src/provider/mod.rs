@@ -6,6 +6,7 @@ mod blueprint;
 mod existing;
 mod hosts;
 mod local;
+mod own_shell;
 mod plan;
 mod registry;
 mod site;

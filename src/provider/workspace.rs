@@ -1,10 +1,10 @@
 //! What a lab lends to its provider.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, rc::Rc};
 
 use crate::{
     api::Cluster,
-    machine::Recorder,
+    machine::{Recorder, sandbox::Sandbox},
     model::journal::Entry,
     store::{Folder, Journal},
 };
@@ -19,6 +19,8 @@ pub struct Workspace {
     pub logs_dir: PathBuf,
     pub journal: Journal,
     pub offline: bool,
+    /// Where a shell on this computer runs, if it is to be confined.
+    pub sandbox: Option<Rc<Sandbox>>,
     /// Plans are only printed, so making one must store nothing.
     pub dry_run: bool,
 }

@@ -18,7 +18,10 @@ pub use self::{
 };
 use crate::{
     base::{error::Failure, release::Release, text::shell_word},
-    machine::{Machine, ThisComputer},
+    machine::{
+        Machine, ThisComputer,
+        sandbox::{self, Sandbox},
+    },
     model::{
         ShellPlace,
         journal::{CommandRun, MAX_STREAM_BYTES},
@@ -49,16 +52,24 @@ pub struct Shell<'a> {
     /// On a node, from the user's home folder.
     folder: String,
     place: ShellPlace,
+    /// Known without asking the machine, which may not be there to ask.
+    is_absent: bool,
 }
 
 impl<'a> Shell<'a> {
     pub fn on_this_computer(lab_id: &'a str, private_dir: &Path) -> Self {
-        let folder = private_dir.join("shell").to_string_lossy().into_owned();
-        Self { machine: &ThisComputer, lab_id, folder, place: ShellPlace::ThisComputer }
+        let folder = private_dir.join("shell");
+        let (is_absent, folder) = (!folder.exists(), folder.to_string_lossy().into_owned());
+        Self { machine: &ThisComputer, lab_id, folder, place: ShellPlace::ThisComputer, is_absent }
+    }
+
+    pub fn confined(sandbox: &'a Sandbox, lab_id: &'a str) -> Self {
+        let (is_absent, folder) = (!sandbox.is_running(), format!("{}/shell", sandbox::WORK));
+        Self { machine: sandbox, lab_id, folder, place: ShellPlace::ThisComputer, is_absent }
     }
 
     pub fn on_node(machine: &'a dyn Machine, lab_id: &'a str) -> Self {
-        Self { machine, lab_id, folder: folder_on_node(lab_id), place: ShellPlace::Node }
+        Self { machine, lab_id, folder: folder_on_node(lab_id), place: ShellPlace::Node, is_absent: false }
     }
 
     /// Starts the shell unless it runs, with the node's own kubectl. True if an earlier one was lost.
@@ -104,6 +115,9 @@ impl<'a> Shell<'a> {
 
     /// The last command's standard output. It is stopped if it still runs.
     pub async fn last_output(&self) -> Result<String> {
+        if self.is_absent {
+            return Ok(String::new());
+        }
         let script = concat!(include_str!("stop.sh"), include_str!("last.sh"));
         Ok(self.control(script, &[], Duration::ZERO).await?.stdout)
     }
@@ -115,7 +129,7 @@ impl<'a> Shell<'a> {
 
     /// Ends the shell and its jobs, and removes its files. There need not be one.
     pub async fn close(&self) -> Result<()> {
-        if self.place == ShellPlace::ThisComputer && !Path::new(&self.folder).exists() {
+        if self.is_absent {
             return Ok(());
         }
         self.control(include_str!("close.sh"), &[], Duration::ZERO).await.map(drop)

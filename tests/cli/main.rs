@@ -10,6 +10,8 @@ mod claims_access;
 mod claims_dump;
 mod claims_origin;
 mod claims_reasons;
+#[cfg(target_os = "linux")]
+mod confined;
 mod exercise;
 mod export;
 mod generated;

@@ -68,15 +68,15 @@ impl Provider for Existing {
 #[async_trait(?Send)]
 impl Home for Existing {
     fn shell(&self) -> Shell<'_> {
-        Shell::on_this_computer(&self.workspace.id, &self.workspace.private_dir)
+        self.workspace.own_shell()
     }
 
     async fn open(&self, server: Option<Release>) -> Result<bool> {
         let kubectl = local::kubectl_for(server, self.workspace.offline).await?;
-        self.shell().start_with(&kubectl, &self.workspace.kubeconfig()).await
+        self.workspace.open_own_shell(&kubectl).await
     }
 
     async fn close(&self) -> Result<()> {
-        self.shell().close().await
+        self.workspace.close_own_shell().await
     }
 }

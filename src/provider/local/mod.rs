@@ -112,16 +112,16 @@ impl Provider for ControlPlane {
 #[async_trait(?Send)]
 impl Home for ControlPlane {
     fn shell(&self) -> Shell<'_> {
-        Shell::on_this_computer(&self.workspace.id, &self.workspace.private_dir)
+        self.workspace.own_shell()
     }
 
     async fn open(&self, _server: Option<Release>) -> Result<bool> {
         let kubectl = programs::kubectl(&self.site, &Cache::new(self.workspace.offline)?).await?;
-        self.shell().start_with(&kubectl, &self.workspace.kubeconfig()).await
+        self.workspace.open_own_shell(&kubectl).await
     }
 
     async fn close(&self) -> Result<()> {
-        self.shell().close().await
+        self.workspace.close_own_shell().await
     }
 }
 

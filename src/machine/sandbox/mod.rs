@@ -1,0 +1,219 @@
+//! A part of this computer that bubblewrap walls off, for commands that nobody has read.
+//!
+//! labctl runs inside as an agent, and is reached over a unix socket. All that the commands can write is in
+//! memory that only the sandbox has mounted, so nothing outside can be led along a path of theirs.
+
+pub mod agent;
+mod bubblewrap;
+mod carrier;
+mod message;
+mod view;
+
+use std::{
+    cell::RefCell,
+    collections::HashMap,
+    fs::{self, File, Permissions},
+    os::{
+        fd::{AsRawFd, OwnedFd},
+        unix::{fs::PermissionsExt, net},
+    },
+    path::{Path, PathBuf},
+    process::Stdio,
+    rc::Rc,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, bail};
+use async_trait::async_trait;
+use tokio::{
+    io::AsyncReadExt,
+    net::{TcpStream, UnixListener, UnixStream},
+    process::{Child, Command},
+    sync::Mutex,
+    task::JoinSet,
+    time::timeout,
+};
+
+pub use self::bubblewrap::confinement_works;
+use self::{
+    bubblewrap::Bubblewrap,
+    message::{Reply, Request},
+};
+use super::{Listener, Machine, Script};
+use crate::{
+    base::{error::Failure, files, text::random_hex},
+    model::journal::CommandRun,
+};
+
+/// Inside: the writable folder besides /tmp.
+pub const WORK: &str = "/lab";
+/// Inside: files and sockets that are lent to it, read-only.
+const LENT: &str = "/labctl/lent";
+const PROGRAMS: &str = "/labctl/bin";
+
+/// The time that the agent gets for its own work.
+const OVERHEAD: Duration = Duration::from_secs(30);
+const MAX_COMPLAINT_BYTES: u64 = 4096;
+
+/// It ends when it is dropped, or when labctl ends in any way.
+pub struct Sandbox {
+    /// Outside, and private to the user.
+    folder: PathBuf,
+    offline: bool,
+    running: RefCell<Option<Rc<Running>>>,
+}
+
+struct Running {
+    bubblewrap: Mutex<Child>,
+    /// The agent leaves when this closes.
+    _lifeline: UnixStream,
+    folder: File,
+    /// By the port inside.
+    carriers: RefCell<HashMap<u16, JoinSet<()>>>,
+}
+
+impl Sandbox {
+    /// Nothing runs yet. Offline, it will have a loopback of its own and no other network.
+    pub fn new(folder: PathBuf, offline: bool) -> Self {
+        Self { folder, offline, running: RefCell::default() }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running.borrow().is_some()
+    }
+
+    pub fn has_own_network(&self) -> bool {
+        self.offline
+    }
+
+    /// Where the program that [`Sandbox::start`] was given under this name is, inside.
+    pub fn program(name: &str) -> PathBuf {
+        Path::new(PROGRAMS).join(name)
+    }
+
+    /// True if an earlier one was never stopped, so that what it held is lost.
+    pub async fn start(&self, programs: &[(&str, &Path)]) -> Result<bool> {
+        let was_lost = self.folder.exists();
+        self.stop().await?;
+        let lent = self.folder.join("lent");
+        files::create_private_dir(&lent)?;
+        // Root's commands run as another user. The folder above keeps everybody else out.
+        fs::set_permissions(&lent, Permissions::from_mode(0o755))?;
+        let folder = File::open(&self.folder)?;
+        let socket = short_path(&folder, "agent");
+        let listener = net::UnixListener::bind(&socket).context("cannot make the sandbox's socket")?;
+        let mut lifeline = UnixStream::connect(&socket).await?;
+
+        let labctl = std::env::current_exe().context("cannot find labctl's own file")?;
+        let mut walls = Bubblewrap::new(self.offline)?;
+        walls.show(&lent, Path::new(LENT));
+        for (name, file) in programs.iter().chain(&[("labctl", &*labctl)]) {
+            walls.show(file, &Self::program(name));
+        }
+        let mut command = Command::from(walls.around(&Self::program("labctl")));
+        command.arg(agent::ARGUMENT).kill_on_drop(true);
+        command.stdin(OwnedFd::from(listener)).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut bubblewrap = command.spawn().context("cannot run bash")?;
+        // It holds the listener, which would hide the agent's end.
+        drop(command);
+
+        if !matches!(timeout(OVERHEAD, lifeline.read_u8()).await, Ok(Ok(_))) {
+            let mut complaint = String::new();
+            if let Some(stderr) = bubblewrap.stderr.take() {
+                let _ = bubblewrap.kill().await;
+                let _ =
+                    timeout(OVERHEAD, stderr.take(MAX_COMPLAINT_BYTES).read_to_string(&mut complaint)).await;
+            }
+            self.stop().await?;
+            bail!(bubblewrap::refusal(&complaint));
+        }
+        let (bubblewrap, carriers) = (Mutex::new(bubblewrap), RefCell::default());
+        self.running.replace(Some(Rc::new(Running { bubblewrap, _lifeline: lifeline, folder, carriers })));
+        Ok(was_lost)
+    }
+
+    /// Ends all that runs in it, and with that its files. It need not be running.
+    pub async fn stop(&self) -> Result<()> {
+        if let Some(running) = self.running.take() {
+            running.bubblewrap.lock().await.kill().await.context("cannot end the sandbox")?;
+        }
+        files::remove_dir(&self.folder)
+    }
+
+    /// Shows it a file that it cannot change, and says where that is inside.
+    pub fn lend(&self, name: &str, content: &str) -> Result<PathBuf> {
+        let file = self.folder.join("lent").join(name);
+        let lent = fs::write(&file, content)
+            .and_then(|()| fs::set_permissions(&file, Permissions::from_mode(0o644)));
+        lent.with_context(|| format!("cannot write {}", file.display()))?;
+        Ok(Path::new(LENT).join(name))
+    }
+
+    /// A port on its own loopback that leads to `host`. It has the same number, if that is to be had.
+    pub async fn carry(&self, host: &str, port: u16) -> Result<u16> {
+        let running = self.running()?;
+        let name = format!("{port}-{}", random_hex::<4>()?);
+        let socket = short_path(&running.folder, &format!("lent/{name}"));
+        let listener = UnixListener::bind(&socket).context("cannot make a socket for the sandbox")?;
+        fs::set_permissions(&socket, Permissions::from_mode(0o666))?;
+        let request = Request::Listen { port, socket: Path::new(LENT).join(name) };
+        let Reply::Listening(inside) = running.ask(&request, Duration::ZERO).await? else { bail!(lost()) };
+        let (target, mut carrier) = ((host.to_owned(), port), JoinSet::new());
+        carrier.spawn(carrier::serve(listener, move || TcpStream::connect(target.clone())));
+        running.carriers.borrow_mut().insert(inside, carrier);
+        Ok(inside)
+    }
+
+    fn running(&self) -> Result<Rc<Running>, Failure> {
+        self.running.borrow().clone().ok_or_else(lost)
+    }
+}
+
+impl Running {
+    async fn ask(&self, request: &Request, deadline: Duration) -> Result<Reply> {
+        let conversation = async {
+            let mut agent = UnixStream::connect(short_path(&self.folder, "agent")).await?;
+            message::send(&mut agent, request).await?;
+            message::receive(&mut agent).await
+        };
+        match timeout(deadline + OVERHEAD, conversation).await {
+            Ok(Ok(Reply::Failed(why))) => bail!("in the sandbox: {why}"),
+            Ok(Ok(reply)) => Ok(reply),
+            Ok(Err(_)) | Err(_) => bail!(lost()),
+        }
+    }
+}
+
+#[async_trait(?Send)]
+impl Machine for Sandbox {
+    fn name(&self) -> &str {
+        "this computer"
+    }
+
+    /// The listener hears nothing: the output comes whole, at the end.
+    async fn execute(&self, script: &Script, _: Listener<'_>) -> Result<CommandRun> {
+        let request = Request::Run { script: script.unframed()?, deadline: script.deadline };
+        let Reply::Ran(run) = self.running()?.ask(&request, script.deadline).await? else { bail!(lost()) };
+        Ok(CommandRun { place: self.name().to_owned(), command: script.recorded(), ..run })
+    }
+
+    async fn expose(&self, port: u16) -> Result<u16> {
+        if self.has_own_network() { self.carry("127.0.0.1", port).await } else { Ok(port) }
+    }
+
+    async fn withdraw(&self, _port: u16, exposed: u16) {
+        if let Ok(running) = self.running() {
+            running.carriers.borrow_mut().remove(&exposed);
+        }
+    }
+}
+
+/// A socket's path holds some hundred bytes, and the state may lie deeper than that.
+fn short_path(folder: &File, name: &str) -> String {
+    format!("/proc/self/fd/{}/{name}", folder.as_raw_fd())
+}
+
+fn lost() -> Failure {
+    Failure::unavailable("the confined shell has ended, or does not answer")
+        .hint("a command that signals every process, such as `kill -1`, ends it")
+}

@@ -1,0 +1,94 @@
+//! The lab's shell on this computer, confined if the lab has a sandbox.
+
+use std::{fs, path::Path};
+
+use anyhow::{Context, Result, bail};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use http::Uri;
+use kube::config::{AuthInfo, Cluster, Kubeconfig};
+
+use super::Workspace;
+use crate::{base::error::Failure, machine::sandbox::Sandbox, shell::Shell};
+
+impl Workspace {
+    pub(super) fn own_shell(&self) -> Shell<'_> {
+        match &self.sandbox {
+            Some(sandbox) => Shell::confined(sandbox, &self.id),
+            None => Shell::on_this_computer(&self.id, &self.private_dir),
+        }
+    }
+
+    /// True if an earlier one was lost.
+    pub(super) async fn open_own_shell(&self, kubectl: &Path) -> Result<bool> {
+        let Some(sandbox) = &self.sandbox else {
+            return self.own_shell().start_with(kubectl, &self.kubeconfig()).await;
+        };
+        let mut config = Kubeconfig::read_from(self.kubeconfig())?;
+        config.auth_infos.iter_mut().filter_map(|named| named.auth_info.as_mut()).try_for_each(embed_user)?;
+        let was_lost = !sandbox.is_running() && sandbox.start(&[("kubectl", kubectl)]).await?;
+        for cluster in config.clusters.iter_mut().filter_map(|named| named.cluster.as_mut()) {
+            embed(&mut cluster.certificate_authority, &mut cluster.certificate_authority_data)?;
+            if sandbox.has_own_network() {
+                lead_into(sandbox, cluster).await?;
+            }
+        }
+        let kubeconfig = sandbox.lend("kubeconfig", &serde_yaml::to_string(&config)?)?;
+        Ok(self.own_shell().start_with(&Sandbox::program("kubectl"), &kubeconfig).await? || was_lost)
+    }
+
+    /// An earlier command may have left an unconfined one.
+    pub(super) async fn close_own_shell(&self) -> Result<()> {
+        if let Some(sandbox) = &self.sandbox {
+            sandbox.stop().await?;
+        }
+        Shell::on_this_computer(&self.id, &self.private_dir).close().await
+    }
+}
+
+/// The files that a kubeconfig names are out of the sandbox's sight.
+fn embed_user(user: &mut AuthInfo) -> Result<()> {
+    if user.exec.is_some() || user.auth_provider.is_some() {
+        bail!(
+            Failure::usage(
+                "the kubeconfig's credential plugin needs your home folder, which confined commands lack"
+            )
+            .hint("use a kubeconfig with a token or a client certificate")
+            .hint("or read the pages, then add `--trust` to run them unconfined")
+        );
+    }
+    embed(&mut user.client_certificate, &mut user.client_certificate_data)?;
+    embed(&mut user.client_key, &mut user.client_key_data)?;
+    if let Some(file) = user.token_file.take() {
+        user.token = Some(String::from_utf8_lossy(&read(&file)?).trim().into());
+    }
+    Ok(())
+}
+
+fn embed<Data: From<String>>(file: &mut Option<String>, data: &mut Option<Data>) -> Result<()> {
+    if let Some(file) = file.take().filter(|_| data.is_none()) {
+        *data = Some(BASE64_STANDARD.encode(read(&file)?).into());
+    }
+    Ok(())
+}
+
+fn read(file: &str) -> Result<Vec<u8>> {
+    fs::read(file).with_context(|| format!("cannot read {file}, which the kubeconfig names"))
+}
+
+/// Gives the server a port on the sandbox's loopback, and points the kubeconfig at that.
+async fn lead_into(sandbox: &Sandbox, cluster: &mut Cluster) -> Result<()> {
+    if cluster.proxy_url.is_some() {
+        let failure = "the kubeconfig's proxy would lead confined commands to more than their lab";
+        bail!(Failure::usage(failure).hint("leave out `--offline`, or use a kubeconfig without `proxy-url`"));
+    }
+    let server: Uri = cluster.server.as_deref().context("the kubeconfig names no server")?.parse()?;
+    let scheme = server.scheme_str().unwrap_or("https");
+    let host = server.host().context("the kubeconfig's server has no host")?.trim_matches(['[', ']']);
+    let port = server.port_u16().unwrap_or(if scheme == "http" { 80 } else { 443 });
+    let inside = sandbox.carry(host, port).await?;
+    cluster.server = Some(format!("{scheme}://127.0.0.1:{inside}{}", server.path().trim_end_matches('/')));
+    if host != "127.0.0.1" {
+        cluster.tls_server_name.get_or_insert_with(|| host.to_owned());
+    }
+    Ok(())
+}
