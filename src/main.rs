@@ -25,6 +25,7 @@ use crate::{
     base::error::Failure,
     cli::Cli,
     machine::sandbox::agent,
+    provider::reaper,
     ui::terminal::{self, ClosedPipe},
 };
 
@@ -64,6 +65,7 @@ fn run() -> Result<ExitCode> {
 async fn play_role() -> Result<()> {
     match std::env::args_os().nth(1).as_ref().and_then(|first| first.to_str()) {
         Some(agent::ARGUMENT) => agent::serve().await,
+        Some(reaper::ARGUMENT) => reaper::serve().await,
         _ => Cli::from_arguments().run().await,
     }
 }

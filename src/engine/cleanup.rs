@@ -3,7 +3,6 @@
 use std::{
     cell::Cell,
     collections::HashSet,
-    convert::Infallible,
     time::{Duration, Instant},
 };
 
@@ -12,7 +11,7 @@ use serde_json::Value;
 
 use super::{Ledger, removal, tenants::Tenants};
 use crate::{
-    api::{Cluster, Request, in_flight},
+    api::{Cluster, in_flight},
     base::error::Failure,
     model::{
         Address, Resource,
@@ -194,28 +193,7 @@ impl Cleanup<'_> {
         let others =
             if objects.len() > 1 { format!(" and {} more", objects.len() - 1) } else { String::new() };
         let what = format!("up to {} s for {first}{others} to go", patience.as_secs());
-        tokio::select! {
-            left = progress::waiting_for(&what, in_flight(waits)) => Ok(left?.into_iter().flatten().collect()),
-            Err(error) = self.end_terminating_pods(), if !self.has_kubelet => Err(error),
-        }
-    }
-
-    /// With no kubelet, a pod that a controller deletes would stay Terminating and pin its claim.
-    async fn end_terminating_pods(&self) -> Result<Infallible> {
-        let (api_version, kind, plural) = ("v1".to_owned(), "Pod".to_owned(), "pods".to_owned());
-        let resource = Resource { api_version, kind, plural, namespaced: true };
-        let has_grace = |pod: &Value| {
-            pod["metadata"]["deletionGracePeriodSeconds"].as_u64().is_some_and(|grace| grace > 0)
-        };
-        loop {
-            let any = |pods: &[&Value]| pods.iter().any(|pod| has_grace(pod));
-            let pods = self.cluster.watch_until(Request::get("/api/v1/pods"), DEADLINE, any).await?.objects;
-            let ends = pods
-                .into_iter()
-                .filter(has_grace)
-                .map(async |pod| self.delete(&(Address::of(&resource, &pod), pod)).await);
-            in_flight(ends).await?;
-        }
+        Ok(progress::waiting_for(&what, in_flight(waits)).await?.into_iter().flatten().collect())
     }
 }
 

@@ -70,7 +70,7 @@ pub fn has_controller(object: &Value) -> bool {
 pub fn request(address: &Address, object: &Value, has_kubelet: bool, rehearse: bool) -> Request {
     let mut options = json!({"preconditions": {"uid": uid(object)}, "propagationPolicy": "Background"});
     if address.resource.plural == "pods" {
-        // With no kubelet to confirm its end, a pod that is given any grace stays for ever.
+        // With no kubelet there are no containers to wait for.
         options["gracePeriodSeconds"] = json!(u8::from(has_kubelet));
     }
     if rehearse {

@@ -18,7 +18,7 @@ use async_trait::async_trait;
 
 pub use self::{
     existing::connect_to_context,
-    local::download,
+    local::{download, reaper},
     plan::{Disks, Plan},
     site::{Resumed, Standing, Wishes},
     workspace::Workspace,

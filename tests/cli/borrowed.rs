@@ -67,8 +67,7 @@ fn teardown_deletes_the_exercises_objects_and_names_one_that_is_held(owner: &San
     );
     guest.run(&["teardown", "--dry-run"]).success().prints("delete storageclass/fast").omits("theirs");
 
-    // No kubelet here would confirm the pod's end.
-    owner.kubectl(&["delete", "pod", "pvuser", "--force"]).success();
+    owner.kubectl(&["delete", "pod", "pvuser"]).success();
     owner
         .kubectl(&["patch", "pvc", "claim-both", "-p", r#"{"metadata":{"finalizers":["example.com/hold"]}}"#])
         .success();

@@ -1,5 +1,6 @@
 //! The local provider: what its cluster can do, and who can reach it.
 
+mod deletion;
 mod downloads;
 mod faults;
 

@@ -12,6 +12,7 @@ mod ports;
 mod probe;
 mod process;
 mod programs;
+pub mod reaper;
 mod rules;
 mod site;
 mod start;
@@ -39,6 +40,7 @@ use crate::{
     model::Phase,
     provider::topology::Topology,
     shell::{Home, Shell},
+    ui::terminal,
 };
 
 /// How often the volume controller looks at claims again.
@@ -97,6 +99,11 @@ impl Provider for ControlPlane {
         let rewrite = format!("{} writes the lab's kubeconfig anew", self.workspace.lab.command("up"));
         let cluster = Cluster::from_kubeconfig(Some(&self.workspace.kubeconfig()), None).await;
         let cluster = cluster.map_err(|error| Failure::unavailable(format!("{error:#}")).hint(rewrite))?;
+        if !self.workspace.dry_run
+            && let Err(error) = self.ensure_reaper().await
+        {
+            terminal::warn(format!("deleted pods will stay Terminating: {error:#}"));
+        }
         Ok(self.workspace.journalled(cluster))
     }
 
@@ -158,7 +165,10 @@ impl ControlPlane {
     }
 
     async fn stop(&self, components: &[Component]) -> Result<()> {
-        let stops = components.iter().rev().map(async |component| self.process(*component).stop().await);
+        // The reaper holds the API server's port and keys.
+        let reaper = components.contains(&Component::ApiServer).then(|| self.reaper());
+        let processes = reaper.into_iter().chain(components.iter().rev().map(|each| self.process(*each)));
+        let stops = processes.map(async |process| process.stop().await);
         futures::future::join_all(stops).await.into_iter().collect()
     }
 

@@ -29,28 +29,26 @@ const LOG_WINDOW_BYTES: u64 = 1 << 20;
 const LOG_LINES: usize = 8;
 
 pub struct Process {
-    pub component: Component,
-    pid_file: PathBuf,
+    pub name: &'static str,
+    pub pid_file: PathBuf,
     pub log: PathBuf,
 }
 
 impl Process {
     pub fn of(component: Component, workspace: &Workspace) -> Self {
+        Self::named(component.program(), workspace)
+    }
+
+    pub fn named(name: &'static str, workspace: &Workspace) -> Self {
         Self {
-            component,
-            pid_file: workspace.private_dir.join(format!("{component}.pid")),
-            log: workspace.logs_dir.join(format!("{component}.log")),
+            name,
+            pid_file: workspace.private_dir.join(format!("{name}.pid")),
+            log: workspace.logs_dir.join(format!("{name}.log")),
         }
     }
 
     pub fn is_running(&self) -> Result<bool> {
-        let probe = || match File::open(&self.pid_file).map(|file| file.try_lock_shared()) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-            Ok(Ok(())) => Ok(false),
-            Ok(Err(TryLockError::WouldBlock)) => Ok(true),
-            Err(error) | Ok(Err(TryLockError::Error(error))) => Err(error),
-        };
-        probe().with_context(|| format!("cannot read {}", self.pid_file.display()))
+        is_held(&self.pid_file)
     }
 
     /// Starts it, which must not be running. The log of its last run is kept beside the new one.
@@ -70,7 +68,7 @@ impl Process {
         command.env("GOGC", "400");
         command.current_dir("/").process_group(0).stdin(pid_file).stdout(log.try_clone()?).stderr(log);
         let mut spawn = || command.spawn().with_context(|| format!("cannot start {}", program.display()));
-        if self.component == Component::ControllerManager {
+        if self.name == Component::ControllerManager.program() {
             confinement::without_removal(spawn)
         } else {
             spawn()
@@ -89,7 +87,7 @@ impl Process {
             let refusal = holders.into_iter().filter_map(|pid| kill(pid).err()).last();
             if started.elapsed() > STOP_DEADLINE {
                 let reason = refusal.map(|refusal| format!(": {refusal}")).unwrap_or_default();
-                let failure = Failure::unavailable(format!("{} does not stop{reason}", self.component));
+                let failure = Failure::unavailable(format!("{} does not stop{reason}", self.name));
                 bail!(failure.hint(format!("end the process that holds {}", self.pid_file.display())));
             }
             tokio::time::sleep(Duration::from_millis(2)).await;
@@ -147,6 +145,17 @@ impl Process {
         log.read_to_end(&mut end)?;
         Ok(last_words(&String::from_utf8_lossy(&end)))
     }
+}
+
+/// Whether the process of this pid file lives.
+pub fn is_held(pid_file: &Path) -> Result<bool> {
+    let probe = || match File::open(pid_file).map(|file| file.try_lock_shared()) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        Ok(Ok(())) => Ok(false),
+        Ok(Err(TryLockError::WouldBlock)) => Ok(true),
+        Err(error) | Ok(Err(TryLockError::Error(error))) => Err(error),
+    };
+    probe().with_context(|| format!("cannot read {}", pid_file.display()))
 }
 
 fn input_of(pid: i32) -> io::Result<PathBuf> {

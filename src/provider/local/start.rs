@@ -117,6 +117,9 @@ impl Start<'_> {
         // Started any sooner, it would find the server unhealthy and sleep for a second.
         launch(ControllerManager)?;
         vigil.wait(ApiServer, "store the nodes", nodes::register(&cluster, &topology.nodes)).await?;
+        // One from an earlier start may not know all the nodes.
+        self.plane.reaper().stop().await?;
+        self.plane.ensure_reaper().await?;
         probe::run(&cluster, &vigil).await
     }
 

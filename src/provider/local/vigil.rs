@@ -85,7 +85,7 @@ impl<'a> Vigil<'a> {
                 None => (!process.is_running()?).then(String::new),
             };
             if let Some(ending) = ending {
-                bail!(process.failure(format!("{} stopped{ending}", process.component)));
+                bail!(process.failure(format!("{} stopped{ending}", process.name)));
             }
         }
         Ok(())
