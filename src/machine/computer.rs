@@ -31,7 +31,7 @@ impl Machine for ThisComputer {
         let started = Instant::now();
         let mut bash = Command::new("bash");
         // The script goes through a pipe, since arguments are there for anyone to read.
-        bash.args(["-c", r#"eval "$(cat)""#]).env_remove("BASH_ENV");
+        bash.args(["-c", r#"eval "$(</dev/stdin)""#]).env_remove("BASH_ENV");
         bash.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut bash = bash.spawn().context("cannot run bash")?;
         let (Some(mut stdin), Some(stdout), Some(stderr)) =

@@ -160,7 +160,7 @@ fn is_kept(variable: &str, offline: bool) -> bool {
 }
 
 /// The root of a user namespace may have no other user to become.
-fn can_become_nobody() -> bool {
+pub fn can_become_nobody() -> bool {
     let holds_nobody = |range: &str| {
         let numbers: Vec<u64> = range.split_whitespace().filter_map(|word| word.parse().ok()).collect();
         matches!(numbers[..], [first, _, count] if (first..first + count).contains(&NOBODY.into()))

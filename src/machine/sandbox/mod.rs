@@ -108,7 +108,7 @@ impl Sandbox {
         let mut walls = Bubblewrap::new(self.offline)?;
         walls.show(&lent, Path::new(LENT));
         for (name, file) in programs.iter().chain(&[("labctl", &*labctl)]) {
-            walls.show(file, &Self::program(name));
+            walls.show(&self.runnable_inside(name, file)?, &Self::program(name));
         }
         let mut command = Command::from(walls.around(&Self::program("labctl")));
         command.arg(agent::ARGUMENT).kill_on_drop(true);
@@ -130,6 +130,19 @@ impl Sandbox {
         let (bubblewrap, carriers) = (Mutex::new(bubblewrap), RefCell::default());
         self.running.replace(Some(Rc::new(Running { bubblewrap, _lifeline: lifeline, folder, carriers })));
         Ok(was_lost)
+    }
+
+    /// The program, or a copy of it where root's umask has closed it to the user that root's commands run as.
+    fn runnable_inside(&self, name: &str, program: &Path) -> Result<PathBuf> {
+        let is_open = program.metadata().is_ok_and(|file| file.permissions().mode() & 0o005 == 0o005);
+        if is_open || !bubblewrap::can_become_nobody() {
+            return Ok(program.to_owned());
+        }
+        let copy = self.folder.join(name);
+        let copied =
+            fs::copy(program, &copy).and_then(|_| fs::set_permissions(&copy, Permissions::from_mode(0o755)));
+        copied.with_context(|| format!("cannot copy {} for the sandbox", program.display()))?;
+        Ok(copy)
     }
 
     /// Ends all that runs in it, and with that its files. It need not be running.
@@ -215,5 +228,5 @@ fn short_path(folder: &File, name: &str) -> String {
 
 fn lost() -> Failure {
     Failure::unavailable("the confined shell has ended, or does not answer")
-        .hint("a command that signals every process, such as `kill -1`, ends it")
+        .hint("a command that signals every process, such as `kill -9 -1`, ends it")
 }

@@ -67,8 +67,10 @@ impl Provider for ControlPlane {
 
     async fn plan_down(&self, _forget: bool) -> Result<Plan<'_>> {
         let private_dir = &self.workspace.private_dir;
-        let stops =
-            self.running().unwrap_or_default().into_iter().map(|component| format!("stop {component}"));
+        let processes =
+            Component::ALL.map(|component| self.process(component)).into_iter().chain([self.reaper()]);
+        let running = processes.filter(|process| process.is_running().unwrap_or(false));
+        let stops = running.map(|process| format!("stop {}", process.name));
         let removal = format!("remove the cluster's data and keys in {}", private_dir.display());
         let plan = Plan::default().then(stops, self.stop(&Component::ALL));
         Ok(plan.then(private_dir.exists().then_some(removal), async { files::remove_dir(private_dir) }))

@@ -43,6 +43,9 @@ pub(super) fn describe(
     }
     let nodes: Vec<String> = plane.topology.nodes.iter().map(|node| node.name.to_string()).collect();
     lines.push(format!("create the Node objects that are missing, of {}", nodes.join(", ")));
+    let reaper = plane.reaper();
+    let verb = if reaper.is_running()? { "restart" } else { "start" };
+    lines.push(format!("{verb} {}, which lets deleted pods go", reaper.name));
     lines.push("wait until the controllers and the scheduler work".to_owned());
     Ok(lines)
 }
