@@ -2,7 +2,7 @@ use anyhow::Result;
 use schemars::{Schema, generate::SchemaSettings};
 
 use crate::{
-    load::{markdown::sidecar::SidecarFile, yaml::format::ExerciseFile},
+    load::{markdown::sidecar::SidecarFile, tree::TreeFile, yaml::format::ExerciseFile},
     provider::topology::Topology,
     ui::terminal,
 };
@@ -21,6 +21,8 @@ enum FileFormat {
     Topology,
     /// The file beside a Markdown exercise
     Sidecar,
+    /// labctl.yaml, for a tree of pages
+    Tree,
 }
 
 impl Args {
@@ -30,6 +32,7 @@ impl Args {
         let schema: Schema = match self.format {
             FileFormat::Exercise => generator.into_root_schema_for::<ExerciseFile>(),
             FileFormat::Sidecar => generator.into_root_schema_for::<SidecarFile>(),
+            FileFormat::Tree => generator.into_root_schema_for::<TreeFile>(),
             FileFormat::Topology => generator.into_root_schema_for::<Topology>(),
         };
         terminal::print_json(&schema)

@@ -1,15 +1,19 @@
 //! Reading exercises from files, with errors that name the line.
 
+mod assets;
 mod digest;
+mod find;
 mod folder;
 pub mod markdown;
+pub mod tree;
 pub mod yaml;
 
 use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use self::folder::Folder;
+pub use self::find::{FoundPage, find_pages};
+use self::{folder::Folder, tree::Tree};
 use crate::{
     base::error::{Failure, suggest},
     model::exercise::Exercise,
@@ -32,7 +36,11 @@ pub fn reference(name_or_path: &str) -> Result<String> {
         let failure = Failure::usage(format!("`{name_or_path}` is neither a shipped exercise nor a file"));
         bail!(failure.hint(suggest(name_or_path, shipped_names())));
     };
-    let file = if path.is_dir() { path.join(yaml::FILE_NAME) } else { path };
+    let file = match path.is_dir() {
+        true if markdown::is_scenario(&path) => path.join(markdown::INDEX_NAME),
+        true => path.join(yaml::FILE_NAME),
+        false => path,
+    };
     if !file.exists() {
         let failure = Failure::usage(format!("the folder `{name_or_path}` has no {}", yaml::FILE_NAME));
         bail!(failure.hint("for a Markdown exercise, name its file"));
@@ -47,15 +55,38 @@ pub fn reference(name_or_path: &str) -> Result<String> {
 
 /// Loads and checks an exercise by its [`reference`].
 pub fn exercise(reference: &str) -> Result<Exercise> {
-    let path = Path::new(reference);
-    match (path.parent().filter(|_| path.is_absolute()), path.file_name()) {
-        (Some(dir), Some(file)) => {
-            let load = if markdown::is_markdown(reference) { markdown::load } else { yaml::load };
-            load(&Folder::Disk(dir.to_owned()), &file.to_string_lossy())
-        }
-        _ => yaml::load(&Folder::Shipped(reference.to_owned()), yaml::FILE_NAME),
+    let exercise = page(reference)?;
+    if exercise.steps.is_empty() {
+        let failure = Failure::usage(format!("{reference}:1: the page has no commands"));
+        bail!(failure.hint("`labctl test --dry-run` shows how each fence was read"));
     }
+    Ok(exercise)
 }
+
+/// The same, where a page with no commands has no steps.
+pub fn page(reference: &str) -> Result<Exercise> {
+    let path = Path::new(reference);
+    let (Some(dir), Some(file)) = (path.parent().filter(|_| path.is_absolute()), path.file_name()) else {
+        return yaml::load(&Folder::Shipped(reference.to_owned()), yaml::FILE_NAME);
+    };
+    let file = file.to_string_lossy();
+    let tree = Tree::above(dir)?;
+    let exercise = if markdown::is_markdown(reference) || file == markdown::INDEX_NAME {
+        markdown::load(dir, &file, &tree)?
+    } else {
+        yaml::load(&Folder::Disk(dir.to_owned()), &file)?
+    };
+    Ok(Exercise { tree: tree.settings, ..exercise })
+}
+
+/// Words are ASCII here. With Unicode's, the patterns take longer to compile than a page takes to read.
+fn pattern(text: &str) -> regex::Regex {
+    let ascii = text.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[[:word:]]");
+    regex::Regex::new(&ascii).expect("the pattern is valid")
+}
+
+#[cfg(test)]
+mod trees;
 
 #[cfg(test)]
 mod tests {

@@ -53,7 +53,7 @@ fn the_command_reference_is_current_and_each_command_has_an_example() {
 #[test]
 fn the_schemas_are_current() {
     let sandbox = Sandbox::new();
-    for format in ["exercise", "topology", "sidecar"] {
+    for format in ["exercise", "topology", "sidecar", "tree"] {
         let schema = sandbox.run(&["schema", format]).success();
         assert_eq!(schema.json()["additionalProperties"], false);
         assert_current(&format!("docs/schema/{format}.json"), &schema.stdout);

@@ -1,28 +1,31 @@
 //! Loads an exercise from Markdown, as its author wrote it.
+//!
+//! A page becomes `parts`, which its `dialects` mark up. `reading` decides what each fence is, and a dialect
+//! arranges the commands into steps.
 
-mod blocks;
-mod outline;
+mod comments;
+mod dialects;
+mod flow;
+mod parts;
+mod passage;
+mod reading;
 mod seats;
 pub mod sidecar;
 
-use std::{path::Path, rc::Rc};
+use std::{fs::File, path::Path};
 
 use anyhow::{Result, bail};
-use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use self::outline::{Outline, Passage};
+pub(super) use self::dialects::{INDEX_NAME, is_scenario};
+use self::{dialects::Arranged, reading::Surroundings};
 use crate::{
-    base::input::Source,
-    load::{
-        digest::{Parts, digest, of_expect},
-        folder::Folder,
-    },
-    model::{
-        bash,
-        exercise::{Action, Command, Exercise, Expect, Fence, OnFailure, Place, Question, Step, Table, Verb},
-    },
+    base::{error::Failure, input::Source},
+    load::{assets::Assets, folder::Folder, tree::Tree},
+    model::exercise::Exercise,
 };
+
+const MAX_PAGE_BYTES: u64 = 1 << 20;
 
 pub fn is_markdown(file: &str) -> bool {
     let extension = Path::new(file).extension().unwrap_or_default();
@@ -34,112 +37,65 @@ pub fn sidecar_of(file: &str) -> String {
     Path::new(file).with_extension("labctl.yaml").to_string_lossy().into_owned()
 }
 
-pub(super) fn load(folder: &Folder, file_name: &str) -> Result<Exercise> {
-    let source = folder.read(file_name)?;
-    let name = Path::new(file_name).file_stem().unwrap_or_default().to_string_lossy();
-    let (mut exercise, step_digests) = parse(&source, &name)?;
-    let mut digest = Sha256::new_with_prefix(&source.text);
-    let beside =
-        folder.has(&sidecar_of(file_name)).then(|| folder.read(&sidecar_of(file_name))).transpose()?;
-    if let Some(beside) = &beside {
-        sidecar::apply(&mut exercise, &step_digests, folder, beside)?;
-        digest.update(format!("\0{}", beside.text));
+/// Loads a page, or a scenario by its index.
+pub(super) fn load(folder: &Path, file_name: &str, tree: &Tree) -> Result<Exercise> {
+    let surroundings = Surroundings { folder, placeholders: tree.placeholders().collect() };
+    let mut assets = Assets::default();
+    let (mut exercise, name) = if file_name == INDEX_NAME {
+        (dialects::load_scenario(&surroundings, &mut assets)?, folder.file_name())
+    } else {
+        (load_page(&surroundings, file_name)?, Path::new(file_name).file_stem())
+    };
+    exercise.name = name.unwrap_or_default().to_string_lossy().into_owned();
+    if exercise.title.is_empty() {
+        exercise.title = exercise.name.clone();
     }
-    exercise.digest = hex::encode(digest.finalize());
-    add_digests(&mut exercise, &step_digests, beside.as_ref());
+    tree.fill_placeholders(&mut exercise)?;
+    if file_name != INDEX_NAME {
+        assets.add_named(folder, &exercise)?;
+    }
+    if exercise.has_commands() {
+        tree.add_files(&mut assets)?;
+    }
+    exercise.digest = assets.digest(tree.digest(exercise.digest))?;
+    exercise.assets = assets.into_list();
     Ok(exercise)
 }
 
-/// Joins the digest of each passage with what the sidecar adds to it.
-fn add_digests(exercise: &mut Exercise, passages: &[String], sidecar: Option<&Source>) {
-    let parts = sidecar.map_or_else(|| Some(Parts::default()), Parts::of);
-    let additions = |pick: &dyn Fn(&Parts) -> Option<&Value>| match &parts {
-        Some(parts) => pick(parts).unwrap_or(&Value::Null).to_string(),
-        None => sidecar.map(|source| source.text.clone()).unwrap_or_default(),
-    };
-    let Exercise { steps, variables, .. } = exercise;
-    for (step, passage) in steps.iter_mut().zip(passages) {
-        let added = additions(&|parts| parts.steps.iter().find(|added| added["step"] == step.number));
-        step.digest = digest(&format!("{passage}{added}"), &step.actions, variables);
+fn load_page(surroundings: &Surroundings, file_name: &str) -> Result<Exercise> {
+    let source = read_page(&surroundings.folder.join(file_name))?;
+    let Arranged { mut exercise, digests } = dialects::arrange(&source, surroundings)?;
+    let mut digest = Sha256::new_with_prefix(&source.text);
+    let folder = Folder::Disk(surroundings.folder.to_owned());
+    if folder.has(&sidecar_of(file_name)) {
+        let beside = folder.read(&sidecar_of(file_name))?;
+        sidecar::apply(&mut exercise, &digests, &folder, &beside)?;
+        digest.update(format!("\0{}", beside.text));
     }
-    let added = additions(&|parts| Some(&parts.expect));
-    exercise.expect.digest = of_expect(&format!("{}{added}", exercise.expect.digest), exercise);
+    exercise.digest = hex::encode(digest.finalize());
+    Ok(exercise)
 }
 
-/// The exercise, and the digest of each step's text.
-fn parse(source: &Source, name: &str) -> Result<(Exercise, Vec<String>)> {
-    let outline = Outline::of(blocks::blocks(source)?, &source.name);
-    if outline.steps.is_empty() {
-        let failure = source.error(1, "the exercise has no steps");
-        bail!(failure.hint("steps are a numbered list under a paragraph `**Do**` or a heading `Do`"));
+fn read_page(path: &Path) -> Result<Source> {
+    let name = path.display().to_string();
+    let refusal = |cause: String| Failure::usage(format!("{name}:1: {cause}"));
+    let unreadable = |error| refusal(format!("cannot read the file: {error}"));
+    if path.metadata().map_err(unreadable)?.len() > MAX_PAGE_BYTES {
+        let failure = refusal(format!("the page is larger than the limit of {} MiB", MAX_PAGE_BYTES >> 20));
+        bail!(failure.hint("split it, or list it under `ignore` in labctl.yaml"));
     }
-    let digests = outline.steps.iter().map(Passage::digest).collect();
-    let read_on = Some(outline.read_on.lead).filter(|text| !text.is_empty());
-    let mut exercise = Exercise {
-        name: name.to_owned(),
-        title: outline.title.unwrap_or_else(|| name.to_owned()),
-        about: match outline.topology.lead {
-            lead if lead.is_empty() => lead,
-            lead => format!("Topology: {lead}"),
-        },
-        steps: outline.steps.into_iter().zip(1..).map(|(passage, number)| step(passage, number)).collect(),
-        expect: Expect {
-            about: outline.expect.lead.clone(),
-            digest: outline.expect.digest(),
-            actions: actions(outline.expect),
-            table: Table::Everything,
-            ..Expect::default()
-        },
-        read_on: read_on.map(|text| Question { text, explanation: None }),
-        teardown: actions(outline.teardown),
-        warnings: outline
-            .stray_fences
-            .iter()
-            .map(|line| {
-                format!(
-                    "{}:{line}: this fence never runs, since a heading or a bold label ended its section",
-                    source.name
-                )
-            })
-            .collect(),
-        ..Exercise::default()
-    };
-    seats::assign(exercise.steps.iter_mut().flat_map(|step| &mut step.actions));
-    seats::assign(&mut exercise.expect.actions);
-    seats::assign(&mut exercise.teardown);
-    Ok((exercise, digests))
+    let source = Source::from_file(&name, File::open(path).map_err(unreadable)?, MAX_PAGE_BYTES)?;
+    if let Some(offset) = source.text.find('\0') {
+        bail!(
+            source
+                .error(source.line_at(offset), "this is not text: it has a NUL byte")
+                .hint("save it as UTF-8")
+        );
+    }
+    Ok(source)
 }
 
-fn step(passage: Passage, number: usize) -> Step {
-    let (title, about) = passage.title_and_rest();
-    Step { number, title, about, actions: actions(passage), ..Step::default() }
-}
-
-fn actions(passage: Passage) -> Vec<Action> {
-    passage.fences.into_iter().flat_map(commands).collect()
-}
-
-fn commands(fence: Fence) -> impl Iterator<Item = Action> {
-    let pieces = bash::split(&fence.script);
-    let (count, fence) = (pieces.len(), Rc::new(fence));
-    pieces.into_iter().zip(1..).map(move |(piece, number)| Action {
-        place: Place {
-            file: fence.file.clone(),
-            lines: fence.line + piece.lines.start..fence.line + piece.lines.end,
-        },
-        verb: Verb::Command(Command {
-            text: piece.text,
-            fence: fence.clone(),
-            ends_fence: number == count,
-            ..Command::default()
-        }),
-        on_failure: OnFailure::GoesOn,
-        names: Vec::new(),
-        needs: None,
-        show: Vec::new(),
-        makes: Vec::new(),
-    })
-}
-
+#[cfg(test)]
+mod properties;
 #[cfg(test)]
 mod tests;

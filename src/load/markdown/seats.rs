@@ -4,16 +4,16 @@ use std::rc::Rc;
 
 use crate::model::{
     bash::{Login, Syntax},
-    exercise::{Action, Command, Seat, Session, Verb},
+    exercise::{Action, Command, Purpose, Seat, Session, Verb},
 };
 
 /// What a reader types outside, in another terminal if need be.
-const OUTSIDE_PROGRAMS: [&str; 4] = ["kubectl", "helm", "minikube", "kind"];
+pub const OUTSIDE_PROGRAMS: [&str; 4] = ["kubectl", "helm", "minikube", "kind"];
 
 /// Gives each command of one section its seat.
 pub fn assign<'a>(actions: impl IntoIterator<Item = &'a mut Action>) {
     let commands = actions.into_iter().filter_map(|action| match &mut action.verb {
-        Verb::Command(command) => Some((action.place.lines.start, command)),
+        Verb::Command(command) if !has_own_bash(command) => Some((action.place.lines.start, command)),
         _ => None,
     });
     let mut commands: Vec<(usize, &mut Command)> = commands.collect();
@@ -21,15 +21,24 @@ pub fn assign<'a>(actions: impl IntoIterator<Item = &'a mut Action>) {
     let exits_ahead = exits_ahead(&syntaxes);
     let mut open: Option<Rc<Session>> = None;
     // The fence of the latest login, and whether that login brings a kubectl of its own.
-    let (mut opening_fence, mut has_kubectl) = (0, false);
+    let (mut opening_fence, mut has_kubectl) = (None, false);
     for (((line, command), syntax), exit_is_ahead) in commands.iter_mut().zip(&syntaxes).zip(exits_ahead) {
-        let calls_outside = syntax.calls.iter().any(|call| OUTSIDE_PROGRAMS.contains(&&*call.program));
+        let fence = Some(Rc::as_ptr(&command.fence));
+        let is_program = |session: &Session| matches!(session.login, Login::Program(_));
+        let shown_at = if let Seat::Inside(session) = &command.seat { Some(session) } else { None };
+        // The page shows another prompt, and none of its kind is open.
+        if shown_at
+            .is_some_and(|shown| open.as_ref().is_none_or(|open| is_program(open) != is_program(shown)))
+        {
+            continue;
+        }
+        let calls_outside = shown_at.is_none()
+            && (command.stated.purpose == Purpose::Prepares
+                || syntax.calls.iter().any(|call| OUTSIDE_PROGRAMS.contains(&&*call.program)));
         let is_outside = calls_outside
             && open.as_ref().is_some_and(|session| match session.login {
-                Login::Pod | Login::Program(_) => {
-                    !has_kubectl && (!exit_is_ahead || command.fence.line != opening_fence)
-                }
-                Login::Host(_) | Login::Other => !exit_is_ahead && command.fence.line != opening_fence,
+                Login::Pod | Login::Program(_) => !has_kubectl && (!exit_is_ahead || opening_fence != fence),
+                Login::Host(_) | Login::Other => !exit_is_ahead && opening_fence != fence,
             });
         if is_outside && !exit_is_ahead {
             open = None;
@@ -37,8 +46,9 @@ pub fn assign<'a>(actions: impl IntoIterator<Item = &'a mut Action>) {
         command.seat = match (syntax.login(), open.clone().filter(|_| !is_outside)) {
             (Some(login), outer) => {
                 let outer = outer.filter(|outer| !(calls_outside && outer.login == Login::Pod));
+                let outer = outer.map(innermost_kept);
                 has_kubectl = syntax.calls[0].arguments.iter().any(|word| word.contains("kubectl"));
-                opening_fence = command.fence.line;
+                opening_fence = fence;
                 Seat::Opens(open.insert(Rc::new(Session { line: *line, login, outer })).clone())
             }
             (None, Some(session)) if syntax.is_exit() => {
@@ -49,6 +59,19 @@ pub fn assign<'a>(actions: impl IntoIterator<Item = &'a mut Action>) {
             (None, None) => Seat::Lab,
         };
     }
+}
+
+/// Logins that no `exit` ends would otherwise nest without bound. Past a few, each takes the place of the last.
+fn innermost_kept(session: Rc<Session>) -> Rc<Session> {
+    const DEEPEST: usize = 8;
+    let depth = std::iter::successors(Some(&session), |session| session.outer.as_ref()).count();
+    session.outer.clone().filter(|_| depth >= DEEPEST).unwrap_or(session)
+}
+
+/// Such a command is typed at no prompt.
+fn has_own_bash(command: &Command) -> bool {
+    command.stated.on.is_some()
+        || (command.stated.purpose != Purpose::Shown && command.text.starts_with("bash -c "))
 }
 
 /// For each command, whether an `exit` follows that no later login accounts for.
@@ -67,15 +90,12 @@ fn exits_ahead(syntaxes: &[Syntax]) -> Vec<bool> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::exercise::Fence;
+    use crate::load::markdown::tests::arranged;
 
     /// A letter for each command: at the lab's prompt, opens, inside, or leaves.
     fn seats(fences: &[&str]) -> String {
-        let fence =
-            |(script, line): (&&str, usize)| Fence { script: script.to_string(), line, ..Fence::default() };
-        let mut actions: Vec<Action> =
-            fences.iter().zip(1..).map(fence).flat_map(super::super::commands).collect();
-        assign(&mut actions);
+        let page: String = fences.iter().map(|script| format!("```sh\n{script}\n```\n")).collect();
+        let actions = arranged(&page).unwrap().exercise.steps.remove(0).actions;
         let letter = |command: &Command| match command.seat {
             Seat::Lab => '.',
             Seat::Opens(_) => 'o',
@@ -100,5 +120,14 @@ mod tests {
         assert_eq!(seats(&[EXEC, "kubectl get pod", "rm a", "exit"]), "o.ix");
         assert_eq!(seats(&[EXEC, EXEC, "exit", "ls"]), "oox.");
         assert_eq!(seats(&["kubectl run -it a --image=x/kubectl -- sh", "kubectl delete ns b"]), "oi");
+    }
+
+    #[test]
+    fn a_line_at_another_prompt_never_runs_in_the_lab() {
+        assert_eq!(seats(&["root@a:/# rm a", "ls"]), "i.");
+        assert_eq!(seats(&[EXEC, "root@a:/# kubectl delete pod a\nroot@a:/# exit", "ls"]), "oix.");
+        assert_eq!(seats(&[EXEC, "kubectl get pod", "/ # rm a"]), "o.i");
+        assert_eq!(seats(&["# Run these inside the container\nrm a\nrm b", "ls"]), "ii.");
+        assert_eq!(seats(&["me@laptop:~$ kubectl get pod\nme@laptop:~$ ls"]), "..");
     }
 }

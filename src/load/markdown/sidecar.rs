@@ -16,7 +16,7 @@ use crate::{
         folder::Folder,
         yaml::{Loader, format},
     },
-    model::exercise::{Action, Check, Command, Exercise, OnFailure, Prediction, Step, Verb},
+    model::exercise::{Action, Check, Command, Exercise, OnFailure, Prediction, Purpose, Step, Verb},
 };
 
 const VERSION: u32 = 1;
@@ -139,7 +139,7 @@ pub(super) fn apply(
     Ok(())
 }
 
-fn commands(actions: &mut [Action]) -> impl Iterator<Item = &mut Command> {
+pub(in crate::load) fn commands(actions: &mut [Action]) -> impl Iterator<Item = &mut Command> {
     actions
         .iter_mut()
         .filter_map(|action| if let Verb::Command(command) = &mut action.verb { Some(command) } else { None })
@@ -186,7 +186,10 @@ fn add_to_step(
 
 fn mark(actions: &mut [Action], additions: Vec<CommandAdditions>, source: &Source) -> Result<()> {
     for CommandAdditions { has, name, timeout } in additions {
-        let count_in = |action: &Action| action.command().map_or(0, |it| it.text.matches(&has.value).count());
+        let count_in = |action: &Action| {
+            let shown = action.command().filter(|it| it.stated.purpose == Purpose::Shown);
+            shown.map_or(0, |it| it.text.matches(&has.value).count())
+        };
         let count: usize = actions.iter().map(count_in).sum();
         let found = actions.iter_mut().find(|action| count == 1 && count_in(action) == 1);
         let Some(Action { verb: Verb::Command(command), names, .. }) = found else {

@@ -3,6 +3,7 @@
 mod call;
 mod habits;
 mod login;
+mod parser;
 mod placeholders;
 mod reading;
 mod split;
@@ -13,7 +14,7 @@ pub use self::{
     habits::{downloads_from, may_stop_servers, usual_deadline},
     login::Login,
     placeholders::placeholders,
-    split::split,
+    split::{command_length, entry_length},
     syntax::Syntax,
 };
 

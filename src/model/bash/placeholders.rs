@@ -6,7 +6,9 @@ use regex::Regex;
 
 use super::pattern;
 
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(<|:-|\?P?)?<[A-Za-z]([\w '’.,/-]*\w)?>"));
+/// A Hugo shortcode is one too: only the site fills it in.
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(<|:-|\?P?)?<[A-Za-z]([\w '’.,/-]*\w)?>|\{\{[<%] ?\w[^{}\n]*[>%]\}\}"));
 
 /// What kubectl prints for a missing value, and scripts therefore look for.
 const KUBECTL_WORDS: [&str; 7] =

@@ -1,40 +1,36 @@
 //! Cutting a script into the commands that a learner would enter one by one.
 
-use std::{ops::Range, sync::LazyLock};
+use std::sync::LazyLock;
 
-use brush_parser::{ParseError, TokenizerError};
 use regex::Regex;
 
-use super::{pattern, syntax};
+use super::{
+    parser::{self, Unparsed},
+    pattern,
+};
 
 /// After this many parses of one unfinished command, the rest of the script is taken to belong to it.
-const MOST_TRIES: usize = 500;
+const MOST_TRIES: usize = 200;
+/// After this many, only a line that could close something is worth another.
+const EAGER_TRIES: usize = 8;
+
+static MAY_CLOSE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"['"`)}]|\]\]|(^|[\s;])(fi|done|esac)($|[\s;|&<>])"#));
 
 /// These last only until something else runs.
 static NEEDS_PREVIOUS: LazyLock<Regex> = LazyLock::new(|| pattern(r"PIPESTATUS|\$_(\W|$)"));
 
-/// One command, with the comments before it.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Piece {
-    pub text: String,
-    /// Counted from 0.
-    pub lines: Range<usize>,
-}
-
-pub fn split(script: &str) -> Vec<Piece> {
-    let lines: Vec<&str> = script.lines().collect();
-    let mut pieces = Vec::new();
-    let mut next = 0;
-    while let Some(start) = (next..lines.len()).find(|at| !lines[*at].trim().is_empty()) {
-        next = start + length_of_first(&lines[start..]);
-        let text = lines[start..next].join("\n").trim_end_matches('\n').to_owned();
-        pieces.push(Piece { lines: start..start + text.lines().count(), text });
+/// How many lines the first command takes, with the comments before it and the lines that need its result.
+pub fn command_length(lines: &[&str]) -> usize {
+    let mut length = entry_length(lines);
+    while lines.get(length).is_some_and(|next| NEEDS_PREVIOUS.is_match(next)) {
+        length += entry_length(&lines[length..]);
     }
-    pieces
+    length
 }
 
-/// How many lines the first command takes. One that bash would refuse ends where that shows.
-fn length_of_first(lines: &[&str]) -> usize {
+/// How many lines bash reads before it runs anything. A command that it would refuse ends where that shows.
+pub fn entry_length(lines: &[&str]) -> usize {
     let mut text = String::new();
     let mut awaited_tags: Option<String> = None;
     let (mut has_code, mut tries) = (false, 0);
@@ -45,17 +41,17 @@ fn length_of_first(lines: &[&str]) -> usize {
         let is_continued = (line.len() - line.trim_end_matches('\\').len()) % 2 == 1;
         let is_in_document =
             awaited_tags.as_ref().is_some_and(|tags| line.trim().is_empty() || !tags.contains(line.trim()));
-        let is_needed_next = lines.get(index + 1).is_some_and(|next| NEEDS_PREVIOUS.is_match(next));
-        if !has_code || is_continued || is_in_document || is_needed_next {
+        let follows_operator = index > 0 && lines[index - 1].trim_end().ends_with(['|', '&', '\\']);
+        let is_idle =
+            tries >= EAGER_TRIES && awaited_tags.is_none() && !follows_operator && !MAY_CLOSE.is_match(line);
+        if !has_code || is_continued || is_in_document || is_idle {
             continue;
         }
-        awaited_tags = match syntax::parse(&text) {
-            Err(ParseError::Tokenizing {
-                inner: TokenizerError::UnterminatedHereDocuments(tags, _), ..
-            }) => Some(tags.replace(['\\', '\'', '"'], "")),
-            Err(ParseError::Tokenizing { inner, .. }) if inner.is_incomplete() => None,
-            Err(ParseError::ParsingAtEndOfInput) => None,
-            _ => return index + 1,
+        awaited_tags = match parser::parse(&text) {
+            Err(Unparsed::Unfinished { tags }) => tags.map(|tags| tags.replace(['\\', '\'', '"'], "")),
+            // Cut anywhere, the inside of a here-document or a loop could run by itself.
+            Err(Unparsed::Beyond) => break,
+            Ok(_) | Err(Unparsed::Wrong) => return index + 1,
         };
         tries += 1;
         if tries == MOST_TRIES {
@@ -71,8 +67,13 @@ mod tests {
 
     #[track_caller]
     fn assert_splits(commands: &[&str]) {
-        let found = split(&commands.join("\n"));
-        assert_eq!(found.iter().map(|piece| piece.text.as_str()).collect::<Vec<_>>(), commands);
+        let script = commands.join("\n");
+        let mut rest = &script.lines().collect::<Vec<_>>()[..];
+        for command in commands {
+            let first;
+            (first, rest) = rest.split_at(command_length(rest));
+            assert_eq!(first.join("\n"), *command);
+        }
     }
 
     #[test]
@@ -110,11 +111,5 @@ mod tests {
     #[test]
     fn what_needs_the_previous_command_stays_with_it() {
         assert_splits(&["a | b\necho ${PIPESTATUS[0]}", "mkdir d\ncd $_", "echo $_x"]);
-    }
-
-    #[test]
-    fn each_piece_knows_its_lines() {
-        let lines: Vec<_> = split("\na\n\n# b\nb \\\n c\n").into_iter().map(|piece| piece.lines).collect();
-        assert_eq!(lines, [1..2, 3..6]);
     }
 }

@@ -1,16 +1,13 @@
 //! The programs that a command calls, and how.
 
-use brush_parser::{
-    ParseError, Parser, ParserOptions,
-    ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound, IoRedirect},
-    word::{self, WordPiece, WordPieceWithSource},
+use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound, IoRedirect};
+
+use super::{
+    Call,
+    parser::{parse, substitutions},
 };
 
-use super::{Call, placeholders::defused};
-
-pub(super) fn parse(text: &str) -> Result<ast::Program, ParseError> {
-    Parser::new(defused(text).as_bytes(), &ParserOptions::default()).parse_program()
-}
+const DEEPEST_SUBSTITUTION: usize = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct Syntax {
@@ -25,6 +22,8 @@ pub struct Syntax {
     /// It writes a file, sets a variable, defines a function or starts a job.
     pub has_side_effects: bool,
     pub is_in_background: bool,
+    /// How many substitutions are open, while it is being read.
+    depth: usize,
 }
 
 impl Syntax {
@@ -52,10 +51,12 @@ impl Syntax {
     }
 
     fn script(&mut self, text: &str) {
-        match parse(&format!("{text}\n")) {
-            Ok(program) => program.complete_commands.iter().for_each(|list| self.list(list)),
-            Err(_) => self.is_valid = false,
+        self.depth += 1;
+        match (self.depth <= DEEPEST_SUBSTITUTION).then(|| parse(&format!("{text}\n"))) {
+            Some(Ok(program)) => program.complete_commands.iter().for_each(|list| self.list(list)),
+            _ => self.is_valid = false,
         }
+        self.depth -= 1;
     }
 
     fn list(&mut self, list: &ast::CompoundList) {
@@ -138,9 +139,7 @@ impl Syntax {
                 self.list(&subshell.list)
             }
             IoRedirect::HereDocument(_, document) if document.requires_expansion => {
-                self.pieces(
-                    &word::parse_heredoc(&document.doc.value, &ParserOptions::default()).unwrap_or_default(),
-                );
+                substitutions(&document.doc.value, true).into_iter().for_each(|text| self.script(text));
             }
             IoRedirect::HereString(_, word) => self.word(&word.value),
             IoRedirect::File(_, ast::IoFileRedirectKind::Read, _) => {}
@@ -154,21 +153,7 @@ impl Syntax {
 
     /// Finds the calls in a word's substitutions.
     fn word(&mut self, word: &str) {
-        if word.contains("$(") || word.contains('`') {
-            self.pieces(&word::parse(word, &ParserOptions::default()).unwrap_or_default());
-        }
-    }
-
-    fn pieces(&mut self, pieces: &[WordPieceWithSource]) {
-        for piece in pieces {
-            match &piece.piece {
-                WordPiece::CommandSubstitution(text) | WordPiece::BackquotedCommandSubstitution(text) => {
-                    self.script(text)
-                }
-                WordPiece::DoubleQuotedSequence(inner) => self.pieces(inner),
-                _ => {}
-            }
-        }
+        substitutions(word, false).into_iter().for_each(|text| self.script(text));
     }
 }
 

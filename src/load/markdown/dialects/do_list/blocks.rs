@@ -1,11 +1,6 @@
 //! A Markdown document, flattened to the blocks that an exercise is made of.
 
-use std::ops::Range;
-
-use anyhow::{Result, bail};
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
-
-use crate::base::input::Source;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Block {
@@ -21,13 +16,24 @@ pub enum Block {
     },
 }
 
-pub fn blocks(source: &Source) -> Result<Vec<Block>> {
-    let mut reader = Reader::default();
+pub fn is_shell(language: &str) -> bool {
+    ["", "sh", "bash", "shell"].contains(&language)
+}
+
+/// Each block with a line that it stands on, and the line of the first fence that is not closed.
+pub fn blocks(text: &str) -> (Vec<(usize, Block)>, Option<usize>) {
+    let (mut reader, mut blocks) = (Reader { line: 1, ..Reader::default() }, Vec::new());
     let options = Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_HEADING_ATTRIBUTES;
-    for (event, range) in Parser::new_ext(&source.text, options).into_offset_iter() {
-        reader.take(event, range, source)?;
+    let mut counted_to = 0;
+    for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
+        if matches!(event, Event::Start(_)) && range.start > counted_to {
+            reader.line += text[counted_to..range.start].matches('\n').count();
+            counted_to = range.start;
+        }
+        reader.take(event, &text[range]);
+        blocks.extend(reader.blocks.drain(..).map(|block| (reader.line, block)));
     }
-    Ok(reader.blocks)
+    (blocks, reader.unclosed)
 }
 
 #[derive(Default)]
@@ -42,12 +48,13 @@ struct Reader {
     quotes: usize,
     /// The first line of the open fence, if it is one that runs.
     shell_line: Option<usize>,
-    /// The lines counted so far, and the offset that they reach.
-    counted: (usize, usize),
+    /// Where the latest element started.
+    line: usize,
+    unclosed: Option<usize>,
 }
 
 impl Reader {
-    fn take(&mut self, event: Event, range: Range<usize>, source: &Source) -> Result<()> {
+    fn take(&mut self, event: Event, written: &str) {
         let is_top = self.lists.is_empty() && self.quotes == 0;
         match event {
             Event::Text(text) => self.text += &text,
@@ -76,7 +83,7 @@ impl Reader {
                 self.quotes += 1;
             }
             Event::End(TagEnd::BlockQuote(_)) => self.quotes -= 1,
-            Event::Start(Tag::CodeBlock(kind)) => self.start_code(&kind, range, source)?,
+            Event::Start(Tag::CodeBlock(kind)) => self.start_code(&kind, written),
             Event::End(TagEnd::CodeBlock) => {
                 let code = std::mem::take(&mut self.text);
                 self.blocks.push(match self.shell_line.take() {
@@ -88,7 +95,6 @@ impl Reader {
             Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::Heading(_)) => self.end_prose(),
             _ => {}
         }
-        Ok(())
     }
 
     fn start_item(&mut self) {
@@ -106,22 +112,16 @@ impl Reader {
         }
     }
 
-    fn start_code(&mut self, kind: &CodeBlockKind, range: Range<usize>, source: &Source) -> Result<()> {
+    fn start_code(&mut self, kind: &CodeBlockKind, written: &str) {
         self.end_prose();
-        let CodeBlockKind::Fenced(info) = kind else { return Ok(()) };
-        let (lines, offset) = self.counted;
-        self.counted = (lines + source.text[offset..range.start].matches('\n').count(), range.start);
-        let line = self.counted.0 + 1;
+        let CodeBlockKind::Fenced(info) = kind else { return };
         // Markdown ends such a fence silently, and the rest of the file then reads inside out.
-        let last_line = source.text[range].lines().skip(1).last().unwrap_or_default().trim_end();
+        let last_line = written.lines().skip(1).last().unwrap_or_default().trim_end();
         if self.quotes == 0 && !last_line.ends_with("```") && !last_line.ends_with("~~~") {
-            let failure = source.error(line, "this fence is not closed");
-            bail!(failure.hint("indent all of it with its list item, a here-document's last line too"));
+            self.unclosed.get_or_insert(self.line);
         }
         let language = info.split([' ', ',', '{']).next().unwrap_or_default().to_lowercase();
-        self.shell_line =
-            (self.quotes == 0 && ["", "sh", "bash", "shell"].contains(&&*language)).then_some(line + 1);
-        Ok(())
+        self.shell_line = (self.quotes == 0 && is_shell(&language)).then_some(self.line + 1);
     }
 
     fn end_prose(&mut self) {

@@ -1,12 +1,9 @@
 //! Sorting a document's blocks into an exercise's sections and steps.
 
 use pulldown_cmark::HeadingLevel;
-use sha2::{Digest, Sha256};
 
 use super::blocks::Block;
-use crate::model::exercise::Fence;
-
-const LONGEST_TITLE: usize = 64;
+use crate::load::markdown::passage::Passage;
 
 #[derive(Default)]
 pub struct Outline {
@@ -18,13 +15,16 @@ pub struct Outline {
     pub teardown: Passage,
     /// The lines of shell fences that come after the first step, yet stand in no section that runs.
     pub stray_fences: Vec<usize>,
+    /// From each of these lines on, the page is in this section.
+    spots: Vec<(usize, Option<Spot>)>,
 }
 
-/// Prose, then fences, each with the prose that follows it.
-#[derive(Default)]
-pub struct Passage {
-    pub lead: String,
-    pub fences: Vec<Fence>,
+/// A section whose fences run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Spot {
+    Step(usize),
+    Expect,
+    Teardown,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,12 +66,28 @@ fn is_label(bold: &str, rest: &str) -> bool {
 }
 
 impl Outline {
-    pub fn of(blocks: Vec<Block>, file: &str) -> Self {
+    pub fn spot_of(&self, line: usize) -> Option<Spot> {
+        self.spots[..self.spots.partition_point(|(start, _)| *start <= line)].last()?.1
+    }
+
+    fn mark(&mut self, line: usize, section: Section) {
+        let spot = match section {
+            Section::Do => Some(Spot::Step(self.steps.len().max(1))),
+            Section::Expect => Some(Spot::Expect),
+            Section::Teardown => Some(Spot::Teardown),
+            _ => None,
+        };
+        self.spots.push((line, spot));
+    }
+
+    pub fn of(blocks: Vec<(usize, Block)>) -> Self {
         let mut outline = Self::default();
         // What Do says before its list belongs to the first step.
         let mut preface = Passage::default();
         let (mut section, mut level) = (Section::Other, None::<HeadingLevel>);
-        for block in blocks {
+        let mut previous_line = 0;
+        for (line, block) in blocks {
+            outline.mark(std::mem::replace(&mut previous_line, line), section);
             let mut fence = None;
             let prose = match block {
                 Block::Heading(own, text) => match Section::named(&text) {
@@ -112,12 +128,7 @@ impl Outline {
                     if matches!(section, Section::Aside | Section::Other) && !outline.steps.is_empty() {
                         outline.stray_fences.push(line - 1);
                     }
-                    fence = (runs && !shown.is_empty()).then(|| Fence {
-                        script,
-                        line,
-                        file: file.to_owned(),
-                        ..Fence::default()
-                    });
+                    fence = (runs && !shown.is_empty()).then_some((script, line));
                     shown
                 }
             };
@@ -133,45 +144,11 @@ impl Outline {
                 Section::Aside | Section::Other => continue,
             };
             match fence {
-                Some(fence) => passage.fences.push(fence),
+                Some((script, line)) => passage.add_fence(&script, line),
                 None => passage.add(&prose),
             }
         }
+        outline.mark(previous_line, section);
         outline
-    }
-}
-
-impl Passage {
-    fn add(&mut self, paragraph: &str) {
-        let text = self.fences.last_mut().map_or(&mut self.lead, |fence| &mut fence.afterword);
-        if !text.is_empty() && !paragraph.is_empty() {
-            *text += "\n\n";
-        }
-        *text += paragraph;
-    }
-
-    /// Changes with any word or any character of a command, but not when prose is wrapped anew.
-    pub fn digest(&self) -> String {
-        let mut digest = Sha256::new_with_prefix(&self.lead);
-        for fence in &self.fences {
-            digest.update(format!("\0{}\0{}", fence.script, fence.afterword));
-        }
-        hex::encode(&digest.finalize()[..4])
-    }
-
-    /// The first sentence and the rest, or if that sentence is long, its start and the whole.
-    pub fn title_and_rest(&self) -> (String, String) {
-        let ends = self
-            .lead
-            .match_indices([' ', '\n'])
-            .filter(|(at, space)| *space == "\n" || self.lead[..*at].ends_with(['.', '?']));
-        let (sentence, rest) = self.lead.split_at(ends.map(|(at, _)| at).next().unwrap_or(self.lead.len()));
-        match &textwrap::wrap(sentence.trim_end_matches(['.', ':']), LONGEST_TITLE)[..] {
-            [first, _, ..] => (format!("{first}…"), self.lead.clone()),
-            [whole] if !whole.is_empty() => {
-                (whole.to_string(), rest.trim_start_matches([' ', '\n']).to_owned())
-            }
-            _ => ("Run these commands".to_owned(), self.lead.clone()),
-        }
     }
 }

@@ -1,0 +1,185 @@
+//! The files that a page's commands need in their working folder.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::{Component, Path, PathBuf},
+};
+
+use anyhow::Result;
+use sha2::{Digest, Sha256};
+
+use super::markdown::is_markdown;
+use crate::{
+    base::error::Failure,
+    model::exercise::{Asset, Exercise},
+};
+
+pub const MOST_FILES: usize = 1000;
+const MOST_BYTES: u64 = 32 << 20;
+/// How many entries to look at under one folder.
+const MOST_ENTRIES: usize = 10 * MOST_FILES;
+
+/// After these, a bare word that names a folder means that folder. `kubectl get pods` does not.
+const BEFORE_FOLDERS: [&str; 15] = [
+    "-f",
+    "-k",
+    "-R",
+    "-r",
+    "-C",
+    "--filename",
+    "--kustomize",
+    "--from-file",
+    "cd",
+    "pushd",
+    "kustomize",
+    "build",
+    "ls",
+    "tree",
+    "-",
+];
+
+#[derive(Default)]
+pub struct Assets {
+    /// Each file's source, by its target.
+    files: BTreeMap<PathBuf, PathBuf>,
+    bytes: u64,
+}
+
+impl Assets {
+    /// The error completes a sentence that starts with the file's name.
+    pub fn add(&mut self, source: &Path, target: &Path) -> Result<(), String> {
+        let target: PathBuf = target.components().filter(|part| *part != Component::CurDir).collect();
+        if self.files.contains_key(&target) || !source.is_file() {
+            return Ok(());
+        }
+        self.bytes += source.metadata().map_or(0, |metadata| metadata.len());
+        self.files.insert(target, source.to_owned());
+        if self.files.len() > MOST_FILES || self.bytes > MOST_BYTES {
+            return Err(format!("takes the page past {MOST_FILES} files or {} MiB", MOST_BYTES >> 20));
+        }
+        Ok(())
+    }
+
+    /// Adds a file, or all that a folder holds.
+    pub fn add_all(&mut self, source: &Path, target: &Path) -> Result<(), String> {
+        self.add(source, target)?;
+        files_under(source).iter().try_for_each(|(name, file)| self.add(file, &target.join(name)))
+    }
+
+    /// Adds what the commands name of the things beside their page.
+    pub fn add_named(&mut self, folder: &Path, exercise: &Exercise) -> Result<()> {
+        let mut seen = HashSet::new();
+        for action in exercise.actions() {
+            let Some(text) = action.command().map(|it| it.shown(&exercise.variables)) else { continue };
+            let takes_charts = text.contains("helm ");
+            let mut previous = "";
+            for word in words(&text) {
+                let after_flag = BEFORE_FOLDERS.contains(&previous) || takes_charts;
+                let is_made = ["mkdir", "-p"].contains(&std::mem::replace(&mut previous, word));
+                let may_be_folder = !is_made && (after_flag || word.contains('/'));
+                if (after_flag || !is_here(word)) && seen.insert((word.to_owned(), may_be_folder)) {
+                    let refusal = |why| Failure::usage(format!("{}: `{word}` {why}", action.place));
+                    self.add_word(folder, word, may_be_folder).map_err(refusal)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_word(&mut self, folder: &Path, word: &str, may_be_folder: bool) -> Result<(), String> {
+        let path = Path::new(word);
+        // What hidden folders hold, such as keys, is not there for a page.
+        let is_hidden =
+            |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        if !is_inward(path) || path.ancestors().skip(1).any(is_hidden) {
+            return Ok(());
+        }
+        if is_here(word) && !folder.join("kustomization.yaml").exists() {
+            return self.add_matching(folder, Path::new(""), "*");
+        }
+        match (within(folder, word), path.file_name().and_then(|name| name.to_str())) {
+            (Some(source), _) if source.is_file() => self.add(&source, path),
+            (Some(source), _) if may_be_folder && !is_hidden(path) => self.add_all(&source, path),
+            (None, Some(name)) if name.contains('*') && (may_be_folder || name.contains('.')) => {
+                self.add_matching(folder, path.parent().unwrap_or(path), name)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn add_matching(&mut self, folder: &Path, inner: &Path, pattern: &str) -> Result<(), String> {
+        let Ok(pattern) = glob::Pattern::new(pattern) else { return Ok(()) };
+        let entries = folder.join(inner).read_dir().into_iter().flatten().flatten().take(MOST_ENTRIES);
+        for name in entries.filter_map(|entry| entry.file_name().into_string().ok()) {
+            if !name.starts_with('.') && !is_markdown(&name) && !is_labctls(&name) && pattern.matches(&name) {
+                let target = inner.join(name);
+                within(folder, &target).into_iter().try_for_each(|source| self.add(&source, &target))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A page's digest, with these files in it: a command may run one.
+    pub fn digest(&self, of_page: String) -> Result<String> {
+        self.files.iter().try_fold(of_page, |digest, (target, source)| {
+            let unreadable = |error| Failure::usage(format!("cannot read {}: {error}", source.display()));
+            let digest = Sha256::new_with_prefix(format!("{digest}\0{}\0", target.display()));
+            Ok(hex::encode(digest.chain_update(std::fs::read(source).map_err(unreadable)?).finalize()))
+        })
+    }
+
+    pub fn into_list(self) -> Vec<Asset> {
+        let asset =
+            |(target, source): (PathBuf, _)| Asset { source, target: target.to_string_lossy().into_owned() };
+        self.files.into_iter().map(asset).collect()
+    }
+}
+
+/// The words of a command that could be paths, those in its here-documents too.
+pub fn words(command: &str) -> impl Iterator<Item = &str> {
+    command
+        .split(|c: char| c.is_whitespace() || "\"'`=<>|;&(),@\\".contains(c))
+        .filter(|word| !word.is_empty())
+}
+
+fn is_here(word: &str) -> bool {
+    Path::new(word).components().all(|part| part == Component::CurDir)
+}
+
+/// labctl's own files are no manifests, and a new recording must not change a page's digest.
+fn is_labctls(name: &str) -> bool {
+    name.ends_with("labctl.yaml") || name.ends_with(".labctl.out")
+}
+
+/// Whether a path, as it is written, stays inside the folder that it starts at.
+pub fn is_inward(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}
+
+/// The real path of something inside a folder, whose own path is real. Nothing if links lead out of it.
+pub fn within(folder: &Path, name: impl AsRef<Path>) -> Option<PathBuf> {
+    let path = Some(folder.join(name)).filter(|path| path.exists())?;
+    path.canonicalize().ok().filter(|path| path.starts_with(folder))
+}
+
+/// The name from the folder, and the real path, of each file under it that is not hidden.
+pub fn files_under(folder: &Path) -> Vec<(PathBuf, PathBuf)> {
+    let (mut files, mut pending, mut allowance) = (Vec::new(), vec![PathBuf::new()], MOST_ENTRIES);
+    while let Some(inner) = pending.pop() {
+        for entry in folder.join(&inner).read_dir().into_iter().flatten().flatten().take(allowance) {
+            allowance -= 1;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.starts_with('.') || is_labctls(&name) {
+                continue;
+            }
+            let path = inner.join(entry.file_name());
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                pending.push(path);
+            } else {
+                files.extend(within(folder, &path).filter(|real| real.is_file()).map(|real| (path, real)));
+            }
+        }
+    }
+    files.sort();
+    files
+}

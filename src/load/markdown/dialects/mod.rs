@@ -1,0 +1,52 @@
+//! The ways in which pages are written. One page may mix several.
+
+mod do_list;
+mod hugo;
+mod killercoda;
+mod plain;
+
+use anyhow::Result;
+
+pub use self::killercoda::{INDEX_NAME, is_scenario, load_scenario};
+use super::{parts::Part, reading::Surroundings};
+use crate::{base::input::Source, model::exercise::Exercise};
+
+/// Each marks a page up in turn. Then the first that can arranges it into steps.
+const DIALECTS: [&dyn Dialect; 4] = [&hugo::Hugo, &killercoda::Killercoda, &do_list::DoList, &plain::Plain];
+
+trait Dialect {
+    /// Replaces the dialect's own markup with what it means.
+    fn mark_up(&self, parts: Vec<Part>) -> Vec<Part> {
+        parts
+    }
+
+    /// Makes the steps, if the page is laid out in this dialect's way.
+    fn arrange(&self, _page: &mut Page) -> Result<Option<Arranged>> {
+        Ok(None)
+    }
+}
+
+struct Page<'a> {
+    source: &'a Source,
+    surroundings: &'a Surroundings<'a>,
+    parts: Vec<Part>,
+}
+
+#[derive(Debug, Default)]
+pub struct Arranged {
+    pub exercise: Exercise,
+    /// Of each step's text, for the sidecar.
+    pub digests: Vec<String>,
+}
+
+pub fn arrange(source: &Source, surroundings: &Surroundings) -> Result<Arranged> {
+    let (title, parts) = super::parts::scan(source)?;
+    let parts = DIALECTS.iter().fold(parts, |parts, dialect| dialect.mark_up(parts));
+    let mut page = Page { source, surroundings, parts };
+    let arranged = DIALECTS.iter().find_map(|dialect| dialect.arrange(&mut page).transpose());
+    let mut arranged = arranged.transpose()?.unwrap_or_default();
+    if arranged.exercise.title.is_empty() {
+        arranged.exercise.title = title.unwrap_or_default();
+    }
+    Ok(arranged)
+}

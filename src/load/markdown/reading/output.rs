@@ -1,0 +1,136 @@
+//! Whether a fence shows what the commands before it print. In doubt it does not: that would be a false finding.
+
+use super::{
+    Entry,
+    prose::Prose,
+    shape::{self, Kind},
+};
+use crate::model::bash::{Call, Syntax};
+
+/// With more prose than this before it, a fence needs the prose to say that it is output.
+const LONGEST_ASIDE: usize = 400;
+/// How many of a fence's last commands to look at.
+const MOST_COMMANDS: usize = 8;
+
+const EDITORS: [&str; 5] = ["vi", "vim", "nano", "emacs", "code"];
+const SILENT: [&str; 12] =
+    ["cd", "export", "mkdir", "touch", "chmod", "alias", "unset", "sleep", "mv", "cp", "rm", "exit"];
+/// kubectl's verbs that answer with a line for each object.
+const WRITES: [&str; 12] = [
+    "apply",
+    "create",
+    "delete",
+    "patch",
+    "label",
+    "annotate",
+    "scale",
+    "expose",
+    "replace",
+    "set",
+    "taint",
+    "autoscale",
+];
+
+pub fn is_editor(call: &Call) -> bool {
+    EDITORS.contains(&&*call.program) || call.kubectl().first() == Some(&"edit")
+}
+
+/// What one command can print.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Prints {
+    Nothing,
+    Receipts,
+    /// Tables and descriptions.
+    Listings,
+    Anything,
+    Documents,
+}
+
+fn prints(entry: &Entry) -> Prints {
+    let syntax = Syntax::of(&entry.text);
+    let head = shape::code_lines(&entry.text).next().unwrap_or_default();
+    let is_redirected =
+        !head.contains(['|', '\'', '"', ';', '&']) && (head.contains(" >") || head.contains("cat>"));
+    let of_call = |call: &Call| {
+        let has = |word: &str| call.own_arguments().any(|it| it.starts_with("-o") || it.starts_with(word));
+        let asks_for_document =
+            has("--output") && call.own_arguments().any(|it| it.ends_with("yaml") || it.contains("json"));
+        match (call.program.as_str(), &call.kubectl()[..]) {
+            (program, _) if SILENT.contains(&program) => Prints::Nothing,
+            ("cat", _) if entry.text.contains("<<") => Prints::Nothing,
+            ("cat" | "curl" | "jq" | "yq" | "kustomize", _)
+            | (_, ["kustomize", ..] | ["config", "view", ..]) => Prints::Documents,
+            (_, [_, ..]) if asks_for_document => Prints::Documents,
+            (_, ["create", "token", ..]) => Prints::Anything,
+            (_, [verb, ..]) if WRITES.contains(verb) && !has("--output") => Prints::Receipts,
+            (_, ["get" | "describe", ..]) if !has("--output") && !has("--raw") => Prints::Listings,
+            _ => Prints::Anything,
+        }
+    };
+    match syntax.calls.iter().map(of_call).max() {
+        _ if is_redirected => Prints::Nothing,
+        None if !syntax.is_valid => Prints::Anything,
+        most => most.unwrap_or(Prints::Nothing),
+    }
+}
+
+/// Why a fence is the output of these commands, or why not.
+pub fn judge(
+    text: &str,
+    language: &str,
+    prose: &Prose,
+    commands: &[Entry],
+) -> Result<&'static str, &'static str> {
+    let commands = &commands[commands.len().saturating_sub(MOST_COMMANDS)..];
+    let kind = shape::kind(text).or(["yaml", "yml", "json"].contains(&language).then_some(Kind::Document));
+    let prints = commands.iter().map(prints).max().unwrap_or(Prints::Nothing);
+    let is_among = |quoted: &str| {
+        commands.iter().any(|entry| quoted.split_whitespace().take(3).all(|word| entry.text.contains(word)))
+    };
+    let can_print = match kind {
+        Some(Kind::Error) => true,
+        Some(Kind::Table | Kind::Description) => prints >= Prints::Listings,
+        Some(Kind::Document) if shape::is_whole_manifest(text) => prints >= Prints::Anything,
+        Some(Kind::Document) => prints >= Prints::Listings,
+        Some(Kind::Receipt) | None => prints > Prints::Nothing,
+    };
+    let is_near = prose.length() <= LONGEST_ASIDE;
+    if commands.last().is_some_and(|last| Syntax::of(&last.text).calls.iter().any(is_editor)) {
+        Err("it shows what an editor holds")
+    } else if text.contains("{{<") || text.contains("{{%") {
+        Err("it holds a shortcode, which only the site fills in")
+    } else if !can_print {
+        Err("the command before it prints nothing like it")
+    } else if prose.quoted_commands().next().is_some() && !prose.quoted_commands().any(is_among) {
+        Err("the prose gives it as the output of another command")
+    } else if prose.supposes() {
+        Err("the prose says what would be seen in another case")
+    } else if prose.announces_output() {
+        Ok("the prose announces output")
+    } else if matches!(kind, None | Some(Kind::Document)) && prose.asks_to_write() {
+        Err("the prose gives it as something to write")
+    } else if kind == Some(Kind::Document)
+        && prints != Prints::Documents
+        && !prose.0.is_empty()
+        && !(is_near && prose.hints_at_output())
+    {
+        Err("the command before it asks for no YAML or JSON")
+    } else if prose.0.is_empty() || language == "output" {
+        Ok("it directly follows a command")
+    } else if prose.hints_at_output() && (kind.is_some() || prose.length() <= 2 * LONGEST_ASIDE) {
+        Ok("the prose speaks of output")
+    } else if kind.is_some()
+        && (is_near || kind != Some(Kind::Document) && prose.length() <= 2 * LONGEST_ASIDE)
+    {
+        Ok("it has the shape of that command's output")
+    } else if is_near
+        && prints >= Prints::Anything
+        && !prose.invites_to_run()
+        && !text.starts_with(['/', '-'])
+        && !text.starts_with("http")
+    {
+        Ok("it follows a command that prints, and is no command")
+    } else {
+        Err("nothing says that it is a command or its output")
+    }
+}

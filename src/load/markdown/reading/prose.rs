@@ -1,0 +1,178 @@
+//! What the words before a fence say about it. The rules know English only.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::shape::{Likeness, likeness};
+use crate::load::pattern;
+
+/// Only the end of a longer paragraph bears on a fence.
+const LONGEST_PARAGRAPH: usize = 1200;
+
+static SENTENCE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"[.!?:]\s+[A-Z]"));
+static INLINE_CODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"`([^`]+)`"));
+static ANNOUNCES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i)\b(outputs?|responses?|results?)\b.{0,80}\b(similar to|like|resembles?|is|be|as follows)",
+        r"( this| these| the following| below)?\s*[:.]?$|\b(prints|returns|outputs|displays)( this| the following)?:$|",
+        r"^(now |here )?the (output|response)\b.*:$|^((the|sample|example|expected) )*(output|response|result):?$|\bfollowing (output|response|result)[:.]$|",
+        r"\byou (should|will) (see|get)( something like| output like| output similar to)?( this| the following)?:$"
+    ))
+});
+static HINTS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i)\b(outputs?|responses?|results?|returns?|returned|prints?|printed|displays?|shows?|yields?|produces?|",
+        r"reveals?|reports|responds|similar to|(looks?|something) like|error|you('ll| will| should| can| now)* ",
+        r"(now |also |then )?(see|get|notice|receive)|we (can |should |will )?(see|get))\b"
+    ))
+});
+static INVITES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i)\b(run|execute|type|enter|try|by running)\b|\b(following|this|these) commands?\s*[:.]$|",
+        r"^([0-9]+[.)] |- )?((now|then|next|first|finally),? )?(to|verify|check|view|confirm|get|list|inspect|see|",
+        r"display|print|show|watch|look|examine|make|ensure|use|install|start|create|delete|apply)\b|^commands?:?$"
+    ))
+});
+static AUTHORS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i)(^|[.,:)] |- |\b(to|and|then|now|can|must|should|you|let's) )(add|edit|create|save|write|modify|change|",
+        r"replace|paste|put|define|specify|set|append|insert|update|deploy|apply|use|configure)\b|",
+        r"\b(manifest|configuration|config|definition|file|template)\b.{0,40}\blooks? (something )?like|",
+        r"\bhere('s| is) (an? |the )(example|manifest|config)"
+    ))
+});
+static NAMES_OUTPUT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(output|response|you should see)\b"));
+static SUPPOSES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^(for example, |but |however, )?(if|otherwise|in case|suppose|imagine)\b|\b(might|may|could) (also )?(see|get|receive) (an? |the following )(error|warning)",
+    )
+});
+static GOES_WELL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^if [^,]*\b(succe\w*|valid|well|everything|all|correctly|properly|works|worked|(is|are) (available|enabled|running|ready))\b",
+    )
+});
+static NEGATES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^if [^,]*(\bnot\b|n't)"));
+static ILLUSTRATES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i)\b(it|container|kubelet|probe|script|pod|job|image) (executes|runs|calls|invokes) (this|these|the following|a \w+ script)\b|",
+        r"\b(add|append|include|put)\b.{0,30}\b(following|this line|these lines)\b.{0,30}\b(to|in)\b.{0,60}(\bfile|rc`|profile`)\s*[:.]?$|",
+        r"\b(general|basic) (syntax|form)\b|\bsyntax is( as follows)?:$|^usage:?$|",
+        r"^(do not|don't|never) (run|execute)\b"
+    ))
+});
+static SAVES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)\b(save|saved|saving|create|write|paste|put|copy|store|named|called|contents?)\b")
+});
+static AMENDS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)\b(add|append|insert|excerpt|snippet|section|output|download|generated)\b")
+});
+static FILE_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r#"(?:^|[\s`"'(*_])(?<name>[\w~./-]*(?:\w\.(?:ya?ml|json|txt|conf|cfg|ini|toml|env|properties|sh|py|js|go|"#,
+        r#"html|rego|tf|sql|csv|xml)|Dockerfile|Makefile))(?:$|[\s`"'),:;*_]|\.(?:\s|$))"#
+    ))
+});
+static STEP: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bstep ([0-9]{1,4})\b"));
+
+/// The paragraphs between a fence and the fence or heading before it.
+#[derive(Clone, Debug, Default)]
+pub struct Prose<'a>(pub Vec<&'a str>);
+
+impl<'a> Prose<'a> {
+    pub fn length(&self) -> usize {
+        self.0.iter().map(|paragraph| paragraph.len()).sum()
+    }
+
+    /// The last few, last first.
+    fn nearest(&self, count: usize) -> impl Iterator<Item = &'a str> {
+        let end =
+            |text: &&'a str| &text[text.ceil_char_boundary(text.len().saturating_sub(LONGEST_PARAGRAPH))..];
+        self.0.iter().rev().take(count).map(end)
+    }
+
+    fn paragraph(&self) -> &'a str {
+        self.nearest(1).next().unwrap_or_default()
+    }
+
+    fn sentence(&self) -> &'a str {
+        sentences(self.paragraph()).pop().unwrap_or_default()
+    }
+
+    /// It says outright that output comes next.
+    pub fn announces_output(&self) -> bool {
+        ANNOUNCES.is_match(self.sentence()) && !self.invites_to_run()
+    }
+
+    pub fn hints_at_output(&self) -> bool {
+        HINTS.is_match(self.paragraph()) || self.nearest(3).any(|paragraph| NAMES_OUTPUT.is_match(paragraph))
+    }
+
+    pub fn invites_to_run(&self) -> bool {
+        INVITES.is_match(self.sentence())
+    }
+
+    /// What follows is for the reader to write.
+    pub fn asks_to_write(&self) -> bool {
+        AUTHORS.is_match(self.sentence()) && !NAMES_OUTPUT.is_match(self.paragraph())
+    }
+
+    /// What follows would be seen if things were otherwise.
+    pub fn supposes(&self) -> bool {
+        let sentence = self.sentence();
+        SUPPOSES.is_match(sentence) && (!GOES_WELL.is_match(sentence) || NEGATES.is_match(sentence))
+    }
+
+    pub fn illustrates(&self) -> bool {
+        ILLUSTRATES.is_match(self.sentence())
+    }
+
+    /// The commands that the last sentence quotes.
+    pub fn quoted_commands(&self) -> impl Iterator<Item = &'a str> {
+        let quoted = INLINE_CODE.captures_iter(self.sentence()).filter_map(|found| found.get(1));
+        quoted
+            .map(|code| code.as_str())
+            .filter(|code| code.contains(' ') && likeness(code) == Likeness::Command)
+    }
+
+    pub fn names_step(&self, number: usize) -> bool {
+        STEP.captures_iter(self.paragraph()).any(|found| found[1].parse() == Ok(number))
+    }
+
+    pub fn mentions(&self, name: &str) -> bool {
+        self.nearest(2).any(|paragraph| paragraph.contains(name))
+    }
+
+    /// The file whose content it says comes next.
+    pub fn file_to_save(&self) -> Option<&'a str> {
+        let saved = |sentence: &'a str| {
+            let name = file_names(sentence).last()?;
+            (SAVES.is_match(sentence) && !AMENDS.is_match(sentence)).then_some(name)
+        };
+        let label = self.paragraph().trim_start_matches("File:").trim_matches(['`', ':', '*', '_', ' ']);
+        let as_label = file_names(label).find(|name| *name == label);
+        as_label.or_else(|| sentences(self.paragraph()).into_iter().rev().take(2).find_map(saved))
+    }
+}
+
+fn sentences(paragraph: &str) -> Vec<&str> {
+    let starts = SENTENCE_END.find_iter(paragraph).map(|found| found.end() - 1);
+    let bounds: Vec<usize> = [0].into_iter().chain(starts).chain([paragraph.len()]).collect();
+    bounds.windows(2).map(|pair| paragraph[pair[0]..pair[1]].trim()).collect()
+}
+
+pub fn file_names(text: &str) -> impl Iterator<Item = &str> {
+    FILE_NAME.captures_iter(text).filter_map(|found| found.name("name")).map(|name| name.as_str())
+}
+
+/// The file in "Save the above as `x.yaml`", which follows its fence.
+pub fn file_saved_after(paragraph: &str) -> Option<&str> {
+    static REFERS_BACK: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)^([0-9]+[.)] )?save (it|this|that|the above|the (\w+ ){1,2}(above|as|to|in))\b")
+    });
+    let first = *sentences(paragraph).first()?;
+    file_names(first)
+        .next()
+        .filter(|_| REFERS_BACK.is_match(first) && !first.contains("following") && !first.contains("below"))
+}

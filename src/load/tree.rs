@@ -1,0 +1,282 @@
+//! `labctl.yaml`, format version 1: what the pages in a folder and below it share.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    rc::Rc,
+};
+
+use anyhow::{Result, bail};
+use glob::{MatchOptions, Pattern};
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::{
+    assets::{self, Assets},
+    markdown::sidecar::commands,
+};
+use crate::{
+    base::{
+        error::{Failure, suggest},
+        input::{Located, Source},
+        release::Release,
+    },
+    model::exercise::{Action, Exercise, NodeVariable, Template, TreeSettings, Values},
+};
+
+pub const FILE_NAME: &str = "labctl.yaml";
+const VERSION: u32 = 1;
+
+/// What the pages in this folder and below it share. Paths start at this file's folder.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TreeFile {
+    /// The format version: 1.
+    #[serde(rename = "version")]
+    _version: Option<u32>,
+    /// The start of a URL, and the folder that stands for it.
+    #[serde(default)]
+    map: BTreeMap<String, Located<String>>,
+    /// Pages and folders to leave out, such as `drafts/` or `**/README.md`.
+    #[serde(default)]
+    ignore: Vec<Located<String>>,
+    /// Text in the commands, such as `<your-namespace>`, and what to put in its place.
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Value>")]
+    placeholders: BTreeMap<String, Located<String>>,
+    /// A shipped topology's name, or a topology file.
+    topology: Option<String>,
+    /// The releases to test on.
+    kubernetes: Option<Releases>,
+    /// Programs that the pages need.
+    programs: Option<Vec<String>>,
+    /// Files and folders that every page finds in its working folder.
+    files: Option<Vec<Located<String>>>,
+    /// Regular expressions for more values that differ from run to run.
+    volatile: Option<Vec<Located<String>>>,
+}
+
+/// One release, several with commas between them, or a list.
+struct Releases(Vec<Release>);
+
+impl JsonSchema for Releases {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Releases".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": ["string", "number", "array"], "items": {"type": ["string", "number"]}})
+    }
+}
+
+impl<'de> Deserialize<'de> for Releases {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+        impl<'de> serde::de::Visitor<'de> for Visitor {
+            type Value = Releases;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("a list of releases, such as [1.33, 1.34]")
+            }
+
+            fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Releases, E> {
+                text.split(',').map(str::parse).collect::<Result<_, _>>().map(Releases).map_err(E::custom)
+            }
+
+            // A number has lost the last digit of 1.30.
+            fn visit_f64<E: serde::de::Error>(self, number: f64) -> Result<Releases, E> {
+                self.visit_str(&format!("{number:.2}"))
+            }
+
+            fn visit_seq<A: serde::de::SeqAccess<'de>>(self, mut list: A) -> Result<Releases, A::Error> {
+                std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>().map(Releases)
+            }
+        }
+        deserializer.deserialize_any(Visitor)
+    }
+}
+
+/// One `labctl.yaml`.
+struct Layer {
+    folder: PathBuf,
+    source: Source,
+    file: TreeFile,
+    ignored: Vec<Pattern>,
+}
+
+impl Layer {
+    fn read(folder: &Path) -> Result<Self> {
+        let source = Source::read(&folder.join(FILE_NAME))?;
+        let has_version = source.documents::<Value>()?.iter().any(|it| it.get("version").is_some());
+        let mut documents: Vec<Located<TreeFile>> = Vec::new();
+        let file: TreeFile = if has_version {
+            source.versioned(VERSION)?
+        } else {
+            documents = source.documents()?;
+            if documents.is_empty() { TreeFile::default() } else { documents.remove(0).value }
+        };
+        if let Some(second) = documents.first() {
+            bail!(
+                source.error(second.line, "a second YAML document starts here").hint("keep one in this file")
+            );
+        }
+        let glob = |text: &Located<String>| {
+            // As in .gitignore, a name with no slash before its end counts at any depth.
+            let name = text.trim_end_matches('/');
+            let depth = if name.contains('/') { "" } else { "**/" };
+            Pattern::new(&format!("{depth}{}", name.trim_start_matches("./").trim_start_matches('/')))
+                .map_err(|error| {
+                    source.error(text.line, format!("`{}` is no pattern: {}", text.value, error.msg))
+                })
+        };
+        let ignored = file.ignore.iter().map(glob).collect::<Result<_, _>>()?;
+        Ok(Self { folder: folder.to_owned(), source, file, ignored })
+    }
+
+    fn existing(&self, path: &Located<String>) -> Result<PathBuf, Failure> {
+        self.folder.join(&path.value).canonicalize().map_err(|error| {
+            let failure = self.source.error(path.line, format!("cannot find `{}`: {error}", path.value));
+            failure.hint("a path starts at this file's folder")
+        })
+    }
+
+    fn overrule(&self, settings: &mut TreeSettings) -> Result<()> {
+        for (url, folder) in &self.file.map {
+            settings.map.retain(|(other, _)| other != url);
+            settings.map.push((url.clone(), self.existing(folder)?));
+        }
+        if let Some(topology) = &self.file.topology {
+            let file = self.folder.join(topology);
+            settings.topology =
+                Some(if file.is_file() { file.display().to_string() } else { topology.clone() });
+        }
+        if let Some(Releases(releases)) = &self.file.kubernetes {
+            settings.kubernetes = releases.clone();
+        }
+        if let Some(programs) = &self.file.programs {
+            settings.programs = programs.clone();
+        }
+        if let Some(patterns) = &self.file.volatile {
+            let compile = |text: &Located<String>| {
+                Regex::new(text).map_err(|error| {
+                    let cause = error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
+                    self.source
+                        .error(text.line, format!("`{}` is no regular expression: {cause}", text.value))
+                })
+            };
+            settings.volatile = patterns.iter().map(compile).collect::<Result<_, _>>()?;
+        }
+        Ok(())
+    }
+}
+
+/// Every `labctl.yaml` that bears on one folder.
+#[derive(Clone, Default)]
+pub(super) struct Tree {
+    /// The nearest comes last.
+    layers: Vec<Rc<Layer>>,
+    pub settings: TreeSettings,
+}
+
+impl Tree {
+    /// Reads those in a folder and above it, up to the top of its repository.
+    pub fn above(folder: &Path) -> Result<Self> {
+        let top = folder.ancestors().position(|folder| folder.join(".git").exists());
+        let folders: Vec<&Path> = folder.ancestors().take(top.map_or(usize::MAX, |top| top + 1)).collect();
+        folders.into_iter().rev().try_fold(Self::default(), |tree, folder| tree.descend(folder))
+    }
+
+    /// The same for a folder directly inside this one.
+    pub fn descend(mut self, folder: &Path) -> Result<Self> {
+        if folder.join(FILE_NAME).is_file() {
+            let layer = Layer::read(folder)?;
+            layer.overrule(&mut self.settings)?;
+            self.layers.push(Rc::new(layer));
+        }
+        Ok(self)
+    }
+
+    pub fn ignores(&self, path: &Path) -> bool {
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        self.layers.iter().any(|layer| {
+            let names = path.strip_prefix(&layer.folder).into_iter().flat_map(Path::ancestors);
+            let mut names = names.filter(|name| !name.as_os_str().is_empty());
+            names.any(|name| layer.ignored.iter().any(|it| it.matches_path_with(name, options)))
+        })
+    }
+
+    pub fn placeholders(&self) -> impl Iterator<Item = &str> {
+        let all = self.layers.iter().flat_map(|layer| layer.file.placeholders.keys());
+        all.map(String::as_str).filter(|placeholder| !placeholder.is_empty())
+    }
+
+    /// Fills those that the page's sidecar has not.
+    pub fn fill_placeholders(&self, exercise: &mut Exercise) -> Result<()> {
+        let known: Values = NodeVariable::samples().chain(exercise.variables.clone()).collect();
+        for step in &mut exercise.steps {
+            self.fill(&mut step.actions, &known, &mut step.node_variables)?;
+        }
+        self.fill(&mut exercise.expect.actions, &known, &mut exercise.expect.node_variables)?;
+        self.fill(&mut exercise.teardown, &known, &mut exercise.expect.node_variables)
+    }
+
+    fn fill(&self, actions: &mut [Action], known: &Values, used: &mut Vec<NodeVariable>) -> Result<()> {
+        let mut fence_start = 0;
+        let mut commands: Vec<_> = commands(actions).collect();
+        while let Some(fence) = commands.get(fence_start).map(|command| command.fence.clone()) {
+            let count = commands[fence_start..].iter().take_while(|it| Rc::ptr_eq(&it.fence, &fence)).count();
+            for layer in self.layers.iter().rev() {
+                // In reverse, `POD_NAME` comes before `POD`.
+                let placeholders = layer.file.placeholders.iter().rev();
+                for (text, value) in
+                    placeholders.filter(|(it, _)| !it.is_empty() && fence.script.contains(*it))
+                {
+                    let filling = Template(value.value.clone());
+                    for (_, name) in filling.variables() {
+                        if !known.contains_key(name) {
+                            let failure =
+                                layer.source.error(value.line, format!("unknown variable `{name}`"));
+                            bail!(failure.hint(suggest(name, known.keys())));
+                        }
+                        let node =
+                            NodeVariable::ALL.into_iter().find(|it| it.name() == name && !used.contains(it));
+                        used.extend(node);
+                    }
+                    for command in &mut commands[fence_start..fence_start + count] {
+                        if command.fillings.iter().all(|(filled, _)| filled != text) {
+                            command.fillings.push((text.clone(), filling.clone()));
+                        }
+                    }
+                }
+            }
+            fence_start += count;
+        }
+        Ok(())
+    }
+
+    pub fn add_files(&self, assets: &mut Assets) -> Result<()> {
+        let nearest = self.layers.iter().rev().find_map(|layer| Some((layer, layer.file.files.as_ref()?)));
+        let Some((layer, files)) = nearest else { return Ok(()) };
+        for file in files {
+            let (source, path) = (layer.existing(file)?, Path::new(&file.value));
+            let target = if assets::is_inward(path) {
+                path
+            } else {
+                Path::new(source.file_name().unwrap_or_default())
+            };
+            let refusal = |why| layer.source.error(file.line, format!("`{}` {why}", file.value));
+            assets.add_all(&source, target).map_err(refusal)?;
+        }
+        Ok(())
+    }
+
+    /// A page's digest, with these files in it.
+    pub fn digest(&self, of_page: String) -> String {
+        let add =
+            |digest: String, layer: &Rc<Layer>| hex::encode(Sha256::digest(digest + &layer.source.text));
+        self.layers.iter().fold(of_page, add)
+    }
+}
