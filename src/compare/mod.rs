@@ -4,6 +4,7 @@ pub mod additions;
 mod check;
 pub mod likeness;
 mod reading;
+pub mod shown;
 pub mod verdict;
 
 pub use self::{

@@ -1,0 +1,63 @@
+//! What a command's words tell about its output.
+
+#[derive(Debug)]
+pub struct Command<'a> {
+    /// `kubectl get` with the server's own columns, or names: one object on each line.
+    pub lists: bool,
+    /// `kubectl get` with columns of the page's choosing.
+    pub picks_columns: bool,
+    pub describes: bool,
+    pub prints_yaml: bool,
+    pub prints_json: bool,
+    pub watches: bool,
+    /// More than one command may have printed.
+    pub is_several: bool,
+    /// The last key of a JSONPath or template, which says what a bare value is.
+    pub picked_key: Option<&'a str>,
+}
+
+impl<'a> Command<'a> {
+    pub fn read(text: &'a str) -> Self {
+        let words: Vec<&str> = text.split(|c: char| c.is_whitespace() || "='\"".contains(c)).collect();
+        let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
+        let format = |name: &str| words.iter().any(|word| word.trim_start_matches("-o") == name);
+        let picks = ["jsonpath", "template", "jq ", "yq "].iter().find_map(|tool| text.split_once(tool));
+        let gets = has(&["kubectl", "k"]) && has(&["get"]) && !has(&["exec", "--raw"]);
+        let picks_columns = text.contains("custom-columns");
+        let prints_yaml = format("yaml") || has(&["kustomize", "view", "yq"]);
+        let prints_json = format("json") || has(&["jq"]);
+        Command {
+            lists: gets && picks.is_none() && !picks_columns && !prints_yaml && !prints_json,
+            picks_columns,
+            describes: has(&["describe"]),
+            prints_yaml,
+            prints_json,
+            watches: gets && has(&["-w", "--watch", "--watch-only", "watch"]),
+            is_several: text.replace("\\\n", " ").trim().contains([';', '\n']) || text.contains("&&"),
+            picked_key: picks.and_then(|(_, path)| last_key(path)),
+        }
+    }
+}
+
+fn last_key(path: &str) -> Option<&str> {
+    let (_, tail) = path.rsplit_once('.')?;
+    tail.split(|c: char| !c.is_ascii_alphanumeric()).next()
+}
+
+/// A line that only reads or deletes names a value without setting it.
+pub fn sets_nothing(line: &str) -> bool {
+    const READS: [&str; 9] =
+        ["get", "describe", "logs", "delete", "port-forward", "attach", "top", "wait", "explain"];
+    let mut words = line.split_whitespace();
+    if !matches!(words.next(), Some("kubectl" | "k")) || line.contains(['|', ';', '&']) {
+        return false;
+    }
+    while let Some(word) = words.next() {
+        match word {
+            "-n" | "--namespace" | "--context" => drop(words.next()),
+            _ if word.starts_with('-') => {}
+            verb => return READS.contains(&verb),
+        }
+    }
+    false
+}

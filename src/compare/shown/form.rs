@@ -1,0 +1,77 @@
+//! Choosing how to compare, by the form of the real output.
+
+use super::{
+    fragment,
+    judge::Judge,
+    lines::{Line, joined, lines},
+    messages::{self, Apart},
+    outcome::Outcome,
+    outline::{Dialect, Outline},
+    pattern::{Extent, Real},
+    rows::{self, MoreRows},
+    table::spaced_cells,
+    tables::Tables,
+    text,
+    volatile::Place,
+};
+
+pub fn compare<'a>(judge: &'a Judge<'a>, shown: &'a str, observed: &'a str) -> Outcome {
+    let (shown_lines, real_lines) = (lines(shown), lines(observed));
+    let Apart { shown: ours, real: theirs, mut outcome } =
+        messages::set_apart(judge, &shown_lines, &real_lines);
+    if ours.iter().all(|line| line.is_blank() || line.is_gap()) {
+        return outcome;
+    }
+    let has_messages = theirs.len() < real_lines.len();
+    let Some(found) = compare_structure(judge, (shown, &ours), (observed, &theirs)) else {
+        let whole = text::compare(judge, &shown_lines, observed);
+        if whole.holds() || !has_messages {
+            return whole;
+        }
+        outcome.add(text::compare(judge, &ours, &joined(&theirs)));
+        return if outcome.holds() { outcome } else { whole };
+    };
+    outcome.add(found);
+    if !outcome.holds() && has_messages {
+        // The page may quote a part of a warning, and nothing else.
+        let is_apart = |line: &&Line| theirs.binary_search_by_key(&line.number, |line| line.number).is_err();
+        let messages: Vec<Line> = real_lines.iter().filter(is_apart).copied().collect();
+        let quoted = text::compare(judge, &shown_lines, &joined(&messages));
+        if quoted.holds() {
+            return quoted;
+        }
+    }
+    outcome
+}
+
+type Source<'a, 'l> = (&'a str, &'l [Line<'a>]);
+
+/// `None` where the output is plain text.
+fn compare_structure<'a>(
+    judge: &'a Judge<'a>,
+    shown: Source<'a, '_>,
+    real: Source<'a, '_>,
+) -> Option<Outcome> {
+    if let Some((dialect, theirs)) = Outline::of_real(judge, real.0, real.1) {
+        let ours = Outline::read(dialect, shown.0, shown.1)?;
+        let outcome = fragment::compare(judge, &ours, &theirs)?;
+        // Lines of `describe` that name no field may be any words of it.
+        let is_prose = dialect == Dialect::Describe && !ours.has_keys();
+        return (outcome.holds() || !is_prose).then_some(outcome);
+    }
+    let (shown, real) = (shown.1, real.1);
+    let tables = Tables::read(judge, real);
+    if !tables.tables.is_empty() {
+        return Some(tables.compare(judge, shown, real));
+    }
+    let rows = || real.iter().filter(|line| !line.is_blank());
+    let is_row = |line: &Line| spaced_cells(line.text).len() > 1 || !line.content().contains(' ');
+    if !(judge.command.lists || judge.command.picks_columns) || rows().next().is_none() || !rows().all(is_row)
+    {
+        return None;
+    }
+    let rows: Vec<Real> = rows().map(|line| Real::new(judge, line.text, Place::Text)).collect();
+    let is_open = judge.command.watches || judge.command.is_several;
+    let more = if is_open { MoreRows::Allowed } else { MoreRows::OnlyAfterGap };
+    Some(rows::compare_lines(judge, shown, &rows, Extent::Start, more))
+}

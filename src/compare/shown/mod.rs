@@ -1,0 +1,98 @@
+//! Setting the output that a page shows against what the command really printed.
+//!
+//! The real output is regular and the page's is not, so the real one decides how both are read and
+//! where volatile values stand.
+
+mod command;
+mod exact;
+mod form;
+mod fragment;
+mod judge;
+mod lines;
+mod messages;
+mod outcome;
+mod outline;
+mod pairing;
+mod pattern;
+#[cfg(test)]
+mod properties;
+mod rows;
+mod steady;
+mod table;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod text;
+mod volatile;
+
+use regex::Regex;
+
+use self::{judge::Judge, outcome::Outcome};
+pub use self::{
+    messages::shows_error,
+    outcome::{Compared, Difference},
+    steady::steady,
+};
+
+const MOST_SHOWN_BYTES: usize = 256 << 10;
+const MOST_OBSERVED_BYTES: usize = 4 << 20;
+/// One mend can uncover the next: a renamed column's cells are compared only once it is renamed.
+const MOST_MENDS: usize = 4;
+
+pub struct Context<'a> {
+    /// The command as it ran.
+    pub command: &'a str,
+    /// The page's commands so far, and the files that they used. A value set here is never volatile.
+    pub set_by_page: &'a str,
+    pub node_names: &'a [String],
+    /// The tree's extra patterns.
+    pub volatile: &'a [Regex],
+    /// Nothing is volatile and nothing may be left out.
+    pub exact: bool,
+}
+
+/// `observed` is stdout followed by stderr. An error says why the comparison cannot be decided.
+pub fn compare(shown: &str, observed: &str, context: &Context) -> Result<Compared, String> {
+    judged(shown, observed, context).map(Outcome::into_compared)
+}
+
+/// `shown` with only what differs rewritten, or `None` if no such text would hold.
+pub fn updated(shown: &str, observed: &str, context: &Context) -> Option<String> {
+    let mut text = shown.to_owned();
+    for _ in 0..=MOST_MENDS {
+        let outcome = judged(&text, observed, context).ok()?;
+        if outcome.holds() {
+            return Some(text);
+        }
+        text = outcome.mended(&text)?;
+    }
+    None
+}
+
+fn judged(shown: &str, observed: &str, context: &Context) -> Result<Outcome, String> {
+    if shown.len() > MOST_SHOWN_BYTES {
+        return Err(format!("the shown output is longer than {} KiB", MOST_SHOWN_BYTES >> 10));
+    }
+    if observed.len() > MOST_OBSERVED_BYTES {
+        return Err(format!("the command printed more than {} MiB", MOST_OBSERVED_BYTES >> 20));
+    }
+    if context.exact {
+        return Ok(exact::compare(shown, observed));
+    }
+    let says_nothing = || Err("the shown output has nothing to compare".to_owned());
+    if shown.trim() == observed.trim() && !shown.trim().is_empty() {
+        return Ok(Outcome::default());
+    }
+    if pattern::says_nothing(shown) {
+        return says_nothing();
+    }
+    let judge = Judge::new(context);
+    let outcome = form::compare(&judge, shown, observed);
+    if judge.is_exhausted() {
+        return Err(format!(
+            "the comparison takes more than {} million steps",
+            judge::MOST_STEPS / 1_000_000
+        ));
+    }
+    if outcome.holds() && outcome.agreed == 0 { says_nothing() } else { Ok(outcome) }
+}

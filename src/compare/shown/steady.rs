@@ -1,0 +1,115 @@
+//! Output with what differs from run to run made regular, for recording.
+
+use std::collections::HashMap;
+
+use super::{
+    Context,
+    judge::Judge,
+    lines::{Line, lines, width},
+    pattern::Real,
+    table::{self, PADDING, Table},
+    tables::Tables,
+    volatile::{self, Kind, Place},
+};
+
+/// The output with marks such as `<age>` for volatile values, so that two runs give the same text.
+pub fn steady(observed: &str, context: &Context) -> String {
+    if context.exact {
+        return observed.to_owned();
+    }
+    let judge = Judge::unlimited(context);
+    let lines = lines(observed);
+    let mut tables = Tables::read(&judge, &lines).tables;
+    tables.extend(ruled_tables(&lines));
+    let tables: HashMap<usize, &Table> = tables.iter().map(|table| (table.header.number, table)).collect();
+
+    let mut steadied: Vec<String> = Vec::new();
+    let mut loose: Vec<String> = Vec::new();
+    while let Some(line) = lines.get(steadied.len() + loose.len()) {
+        match tables.get(&line.number) {
+            Some(table) => {
+                steadied.append(&mut in_order(&judge, std::mem::take(&mut loose)));
+                steadied.extend(steady_table(&judge, table));
+            }
+            None => loose.push(steady_line(&judge, line)),
+        }
+    }
+    steadied.append(&mut in_order(&judge, loose));
+    steadied.join("\n") + if observed.ends_with('\n') { "\n" } else { "" }
+}
+
+fn marked(judge: &Judge, text: &str, place: Place) -> String {
+    let real = Real { text: text.to_owned(), spans: volatile::spans(judge, text, place) };
+    real.replacing(|kind, _| match kind {
+        Kind::Ago => String::new(),
+        _ => format!("<{}>", kind.name().replace(' ', "-")),
+    })
+}
+
+fn is_generated(text: &str) -> bool {
+    ["<suffix>", "<hash>", "<uid>", "<node>"].iter().any(|mark| text.contains(mark))
+}
+
+fn steady_line(judge: &Judge, line: &Line) -> String {
+    let text = marked(judge, line.text, Place::Text);
+    let is_event = text.contains("  <age>  ");
+    if !judge.command.lists && !judge.command.picks_columns && !is_event {
+        return text;
+    }
+    // A row's padding follows the widest cell of its column, which may be an age.
+    let cells: Vec<&str> = table::spaced_cells(&text).iter().map(|cell| cell.text).collect();
+    line.margin().to_owned() + &cells.join(&" ".repeat(PADDING))
+}
+
+/// Sorts each run of lines that start with a generated name.
+fn in_order(judge: &Judge, mut lines: Vec<String>) -> Vec<String> {
+    let is_row = |line: &str| {
+        let name = line.split_whitespace().take(2).find(|word| is_generated(word));
+        name.is_some() && !line.starts_with(' ') && (judge.command.lists || !line.contains(": "))
+    };
+    lines.chunk_by_mut(|one, other| is_row(one) && is_row(other)).for_each(<[String]>::sort);
+    lines
+}
+
+/// The tables of `describe`, which have dashes under their header.
+fn ruled_tables<'a>(lines: &[Line<'a>]) -> Vec<Table<'a>> {
+    let mut tables = Vec::new();
+    let mut rest = lines;
+    while let [header, rule, after @ ..] = rest {
+        rest = &rest[1..];
+        if table::is_rule(rule.text) && table::spaced_cells(header.text).len() > 1 {
+            let is_row =
+                |line: &&Line| line.indent() == header.indent() && table::spaced_cells(line.text).len() > 1;
+            let rows: Vec<Line> = after.iter().take_while(is_row).copied().collect();
+            rest = &after[rows.len()..];
+            tables.push(Table { header: *header, rule: Some(*rule), rows });
+        }
+    }
+    tables
+}
+
+fn steady_table(judge: &Judge, table: &Table) -> Vec<String> {
+    let columns = table::spaced_cells(table.header.text);
+    let cells = |row: &Line| -> Vec<String> {
+        let cells = table::real_cells(row.text, &columns).into_iter().zip(&columns);
+        cells.map(|(cell, column)| marked(judge, cell, Place::Column(column.text))).collect()
+    };
+    let mut rows: Vec<Vec<String>> = table.rows.iter().map(cells).collect();
+    // Events come in the order of their times.
+    let has_events = columns.iter().any(|column| matches!(column.text, "LAST SEEN" | "From"));
+    let is_named_at_random = |row: &Vec<String>| {
+        row.iter().zip(&columns).enumerate().any(|(at, (cell, column))| {
+            (at == 0 || column.text.eq_ignore_ascii_case("name")) && is_generated(cell)
+        })
+    };
+    if has_events || rows.iter().any(is_named_at_random) {
+        rows.sort();
+    }
+    let header = columns.iter().map(|column| column.text.to_owned()).collect();
+    let rule = table.rule.map(|_| columns.iter().map(|column| "-".repeat(column.text.len())).collect());
+    let rows: Vec<Vec<String>> = [header].into_iter().chain(rule).chain(rows).collect();
+    let widths =
+        (0..columns.len()).map(|at| rows.iter().map(|row| width(&row[at])).max().unwrap_or(0) + PADDING);
+    let starts = table::starts(table.header.indent(), widths);
+    rows.iter().map(|row| table::laid_out(table.header.margin(), starts.iter().copied().zip(row))).collect()
+}
