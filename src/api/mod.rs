@@ -4,6 +4,7 @@ mod definitions;
 mod discovery;
 mod flow;
 pub mod kubeconfig;
+mod mapped;
 mod relay;
 mod request;
 mod usual_config;
@@ -27,6 +28,7 @@ use serde_json::Value;
 pub use self::{
     discovery::{Discovery, Unserved},
     flow::in_flight,
+    mapped::UrlMap,
     relay::Relay,
     request::Request,
 };

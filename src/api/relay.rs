@@ -15,7 +15,7 @@ use tokio::{
     task::{JoinHandle, JoinSet},
 };
 
-use super::{Cluster, MAX_ANSWER_BYTES, request};
+use super::{Cluster, MAX_ANSWER_BYTES, UrlMap, request};
 use crate::{base::text::random_hex, model::Exchange};
 
 /// It serves until it is dropped.
@@ -33,18 +33,32 @@ struct Shared {
     password: String,
     /// Tells the relay from whatever has its port later.
     reply: String,
+    map: UrlMap,
+    /// What the paths of mapped files start with. It shows in arguments, so it is no password.
+    files: String,
     seen: mpsc::UnboundedSender<Exchange>,
 }
 
 impl Relay {
-    pub async fn start(cluster: &Cluster) -> Result<Self> {
+    pub async fn start(cluster: &Cluster, map: UrlMap) -> Result<Self> {
         let listener =
             TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen on 127.0.0.1")?;
         let (sender, seen) = mpsc::unbounded_channel();
         let (password, reply) = (random_hex::<16>()?, random_hex::<16>()?);
-        let shared = Arc::new(Shared { client: cluster.client.clone(), password, reply, seen: sender });
+        let shared = Arc::new(Shared {
+            client: cluster.client.clone(),
+            password,
+            reply,
+            map,
+            files: format!("/{}", random_hex::<4>()?),
+            seen: sender,
+        });
         let port = listener.local_addr()?.port();
         Ok(Self { port, seen, server: tokio::spawn(serve(listener, shared.clone())), shared })
+    }
+
+    pub fn files_url(&self, port: u16) -> String {
+        format!("http://127.0.0.1:{port}{}", self.shared.files)
     }
 
     /// What the shell's kubectl needs, on a machine where `port` leads here.
@@ -77,6 +91,11 @@ impl Shared {
             // With the server down, kubectl had better find that out for itself.
             self.client.send(http::Request::get("/version").body(Body::empty())?).await?;
             return Ok(http::Response::new(self.reply.clone().into_bytes().into()));
+        }
+        if let Some(path) = request.uri().path().strip_prefix(&self.files) {
+            let content = self.map.file(path.trim_start_matches('/')).map(std::fs::read).transpose()?;
+            let status = if content.is_some() { 200 } else { 404 };
+            return Ok(http::Response::builder().status(status).body(content.unwrap_or_default().into())?);
         }
         let credentials = format!("Basic {}", BASE64_STANDARD.encode(format!("labctl:{}", self.password)));
         let (mut head, body) = request.into_parts();

@@ -22,6 +22,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(cli::run::Args),
+    Test(cli::test::Args),
     Up(cli::up::Args),
     Step(cli::step::Args),
     Expect(cli::expect::Args),
@@ -57,10 +58,14 @@ impl Cli {
         let Self { command, common } = self;
         if common.dry_run && command.changes_without_a_plan() {
             let failure = Failure::usage("this command has no dry run");
-            bail!(failure.hint("`--dry-run` works with up, step, reset, teardown and run"));
+            bail!(failure.hint("`--dry-run` works with up, step, reset, teardown, run and test"));
+        }
+        if common.output == cli::Output::Github && !matches!(command, Command::Test(_)) {
+            bail!(Failure::usage("only `test` prints annotations").hint("use `-o table` or `-o json`"));
         }
         match command {
             Command::Run(args) => args.run(&common).await,
+            Command::Test(args) => args.run(&common).await,
             Command::Up(args) => args.run(&common).await,
             Command::Step(args) => args.run(&common).await,
             Command::Expect(args) => args.run(&common).await,

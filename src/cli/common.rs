@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::{
+    api::UrlMap,
     base::{error::Failure, name::Name},
     engine::Limits,
     lab::Options,
@@ -22,7 +23,7 @@ pub struct Common {
     pub lab: Option<Name>,
     /// How to print the result
     #[arg(short, long, global = true, value_name = "FORMAT", default_value = "table")]
-    pub output: Format,
+    pub output: Output,
     /// Give one of the exercise's variables a value
     #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
@@ -35,12 +36,15 @@ pub struct Common {
     /// Contact nothing but the lab: use the cache, and skip fetch actions
     #[arg(long, global = true)]
     pub offline: bool,
-    /// Let a Markdown exercise run its commands on this computer, without asking
+    /// Let a page's commands run on this computer, unconfined and without asking
     #[arg(long, global = true)]
     pub trust: bool,
     /// Stop each command of a Markdown exercise after this long [default: 120, or 10 for a watch]
     #[arg(long, global = true, value_name = "SECONDS")]
     pub deadline: Option<u32>,
+    /// Let a page's commands fetch local files in place of URLs that start so; may be repeated
+    #[arg(long, global = true, value_name = "URL=DIR", value_parser = mapping)]
+    pub map: Vec<(String, PathBuf)>,
     /// An ssh config to use in place of your own
     #[arg(long, global = true, value_name = "FILE", value_parser = existing_file)]
     pub ssh_config: Option<PathBuf>,
@@ -50,15 +54,24 @@ pub struct Common {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum Output {
     Table,
     Json,
+    /// Workflow annotations, for `test`
+    Github,
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=')
         .map(|(name, value)| (name.to_owned(), value.to_owned()))
         .ok_or("write it as NAME=VALUE")
+}
+
+fn mapping(text: &str) -> Result<(String, PathBuf), String> {
+    let is_url = |url: &str| url.starts_with("https://") || url.starts_with("http://");
+    let (url, folder) =
+        text.split_once('=').filter(|(url, _)| is_url(url)).ok_or("write it as https://HOST/PATH/=DIR")?;
+    Ok((url.to_owned(), existing_file(folder).map_err(|error| format!("{folder}: {error}"))?))
 }
 
 fn existing_file(text: &str) -> std::io::Result<PathBuf> {
@@ -78,6 +91,8 @@ impl Common {
         Options {
             lab,
             set: set.into_iter().collect(),
+            map: UrlMap(self.map.clone()),
+            manner: Default::default(),
             limits,
             trust,
             dry_run,
@@ -88,7 +103,7 @@ impl Common {
     }
 
     pub fn wants_json(&self) -> bool {
-        self.output == Format::Json
+        self.output == Output::Json
     }
 
     /// Prints `document` under `-o json`, and otherwise what `draw` puts on a page.

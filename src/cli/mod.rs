@@ -25,8 +25,12 @@ pub mod status;
 pub mod step;
 pub mod teardown;
 mod teardown_flags;
+pub mod test;
 pub mod up;
 mod up_flags;
 pub mod validate;
 
-pub use self::{arguments::Cli, common::Common};
+pub use self::{
+    arguments::Cli,
+    common::{Common, Output},
+};

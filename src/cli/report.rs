@@ -52,15 +52,8 @@ pub struct ReportFlags {
 }
 
 impl ReportFlags {
-    /// Refuses a file that cannot be written, before the run that it is to hold.
     pub fn check(&self) -> Result<()> {
-        let has_folder =
-            |file: &Path| file.parent().is_some_and(|dir| dir.as_os_str().is_empty() || dir.is_dir());
-        if let Some(file) = self.report.as_ref().filter(|file| file.is_dir() || !has_folder(file)) {
-            let failure = Failure::usage(format!("cannot write a report to {}", file.display()));
-            bail!(failure.hint("name a file in a folder that exists"));
-        }
-        Ok(())
+        self.report.as_deref().map_or(Ok(()), check_destination)
     }
 
     pub fn write(&self, render: impl FnOnce(Format) -> Result<String>) -> Result<()> {
@@ -68,4 +61,13 @@ impl ReportFlags {
         let text = render(self.format.unwrap_or(Format::of_file(file)))?;
         std::fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))
     }
+}
+
+/// Refuses a file that cannot be written, before the run that it is to hold.
+pub fn check_destination(file: &Path) -> Result<()> {
+    if file.is_dir() || !file.parent().is_some_and(|dir| dir.as_os_str().is_empty() || dir.is_dir()) {
+        let failure = Failure::usage(format!("cannot write a report to {}", file.display()));
+        bail!(failure.hint("name a file in a folder that exists"));
+    }
+    Ok(())
 }

@@ -8,18 +8,19 @@ use super::{
     answer::{Answer, Answers},
     attempt::{Attempt, Effect},
     commands::{self, ShellExecutor},
+    page::Examiner,
 };
 use crate::{
     base::secrets,
     compare::Shadow,
     model::{
         bash::Syntax,
-        exercise::{Action, Command, OnFailure, Values, Verb},
-        journal::{ActionRecord, Entry, FailedCommand, Line, Proof},
+        exercise::{Action, Command, Exercise, OnFailure, Values, Verb},
+        journal::{ActionRecord, Entry, FailedCommand, Judgement, Line, Proof, StatementKind, Verdict},
     },
 };
 
-const RESUMED: &str = "the commands met what an interrupted go at this step left; `reset` starts over";
+pub const RESUMED: &str = "the commands met what an interrupted go at this step left; `reset` starts over";
 
 /// What came of some actions.
 #[derive(Default)]
@@ -33,6 +34,18 @@ pub struct Transcript {
 }
 
 impl Transcript {
+    /// A verdict for each output that the text shows. `unfit` is why none can be trusted, if so.
+    pub fn shown_outputs(&self, step: Option<usize>, unfit: Option<&str>) -> impl Iterator<Item = Judgement> {
+        let statements =
+            self.records.iter().filter_map(|record| record.examined.as_ref()?.statement.as_ref());
+        statements.filter(|it| it.kind != StatementKind::Exit).map(move |it| match unfit {
+            Some(why) => {
+                Judgement { verdict: Verdict::NotMeasured, detail: why.to_owned(), ..it.as_judgement(step) }
+            }
+            None => it.as_judgement(step),
+        })
+    }
+
     pub fn void(&mut self, reason: &str) {
         self.answers.values_mut().for_each(|(answer, _)| *answer = Answer::not_measured(reason));
     }
@@ -41,16 +54,22 @@ impl Transcript {
 impl Engine {
     pub(super) async fn perform(
         &self,
+        exercise: &Exercise,
         actions: &[Action],
         attempt: &mut Attempt,
         values: &Values,
     ) -> Result<Transcript> {
-        let mut shell = self.shell_executor(attempt, values);
-        if !attempt.checks_only() {
+        let mut shell = self.shell_executor(exercise, attempt, values);
+        let mut examiner = self
+            .examiner
+            .take()
+            .unwrap_or_else(|| Examiner::new(exercise, &self.recorder.history(), self.manner));
+        if !attempt.checks_only() && !examiner.is_lenient {
             shell.check(actions)?;
         }
         actions.iter().filter_map(Action::command).for_each(|command| secrets::publish(&command.text));
-        let transcript = self.each(actions, attempt, &mut shell).await;
+        let transcript = self.each(actions, attempt, &mut shell, &mut examiner).await;
+        self.examiner.set(Some(examiner));
         let closed = shell.hang_up().await.and_then(|()| self.vault.save());
         transcript.and_then(|transcript| closed.map(|()| transcript))
     }
@@ -60,6 +79,7 @@ impl Engine {
         actions: &[Action],
         attempt: &mut Attempt,
         shell: &mut ShellExecutor<'_>,
+        examiner: &mut Examiner,
     ) -> Result<Transcript> {
         let mut transcript = Transcript::default();
         // The line of the command that ended the present fence early.
@@ -71,15 +91,23 @@ impl Engine {
                     format!("the command on line {line} ended the fence"),
                     &Syntax::of(&typed),
                 ),
-                None => self.act(action, attempt, shell).await?,
+                None => self.act(action, attempt, shell, examiner).await?,
             };
+            if let Some(command) = action.command().filter(|_| fence_ended_at.is_some()) {
+                answer = examiner.passed_over(action, command, answer, shell);
+            }
             answer.show(&action.show);
             attempt.had(answer.effect);
             if action.command().is_none() || !attempt.checks_only() {
                 let failure = failed_command(action, &typed, &answer);
                 self.tell(
                     &mut transcript,
-                    ActionRecord { command: typed, lines: std::mem::take(&mut answer.lines), failure },
+                    ActionRecord {
+                        command: typed,
+                        lines: std::mem::take(&mut answer.lines),
+                        failure,
+                        examined: answer.examined.take().map(Box::new),
+                    },
                 )?;
             }
             let ends_step = match action.on_failure {
@@ -116,7 +144,13 @@ impl Engine {
         Ok(transcript)
     }
 
-    async fn act(&self, action: &Action, attempt: &Attempt, shell: &mut ShellExecutor<'_>) -> Result<Answer> {
+    async fn act(
+        &self,
+        action: &Action,
+        attempt: &Attempt,
+        shell: &mut ShellExecutor<'_>,
+        examiner: &mut Examiner,
+    ) -> Result<Answer> {
         if let Some(reason) = action.needs.and_then(|need| self.abilities.lacks(need)) {
             return Ok(Answer::lacking(reason));
         }
@@ -134,7 +168,10 @@ impl Engine {
                 answered => answered,
             },
             _ if attempt.checks_only() => Ok(Answer::only_checking()),
-            Verb::Command(command) => shell.command(command).await,
+            Verb::Command(command) => {
+                command.check_values(shell.values)?;
+                examiner.command(action, command, shell).await
+            }
             Verb::Script { on, script, deadline } => shell.script(*on, script, *deadline).await,
         }
     }
@@ -189,6 +226,8 @@ fn failed_command(action: &Action, typed: &str, answer: &Answer) -> Option<Faile
         .lines()
         .find(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'))
         .unwrap_or_default();
-    let expected = action.on_failure == OnFailure::IsAnswer;
+    let statement = answer.examined.as_ref().and_then(|examined| examined.statement.as_ref());
+    let expected =
+        action.on_failure == OnFailure::IsAnswer || statement.is_some_and(|it| it.verdict == Verdict::Held);
     Some(FailedCommand { place: action.place.to_string(), command: command.to_owned(), detail, expected })
 }

@@ -10,9 +10,9 @@ use crate::{
     base::{error::Failure, secrets},
     compare::{Reading, Shadow},
     model::{
-        Exchange,
+        Address, Exchange,
         exercise::{JsonPath, Part},
-        journal::Line,
+        journal::{CommandRun, Examined, Lack, Line},
     },
 };
 
@@ -34,6 +34,14 @@ pub struct Answer {
     pub is_fatal: bool,
     /// The rest of its fence does not run.
     pub ends_fence: bool,
+    /// A shell command's own result, unmasked. None if it did not run.
+    pub run: Option<CommandRun>,
+    /// Its output holds a Secret's values.
+    pub reveals_secrets: bool,
+    pub made: Vec<Address>,
+    /// What the lab would need to run it.
+    pub lack: Option<Lack>,
+    pub examined: Option<Examined>,
     pub effect: Effect,
 }
 

@@ -17,14 +17,14 @@ use super::{
     witness::{Seen, Witness},
 };
 use crate::{
-    api::Relay,
+    api::{Relay, UrlMap},
     base::{error::Failure, release::Release, secrets},
     compare::Shadow,
     model::{
         Abilities,
         bash::{self, Syntax},
-        exercise::{Action, Command, Need, Seat, Template, Values},
-        journal::{ActionRecord, CommandRun, Entry, Line},
+        exercise::{Action, Asset, Need, Seat, Template, Values},
+        journal::{ActionRecord, CommandRun, Entry, Lack, Line},
         topology::Role,
     },
     shell::{Ended, Input},
@@ -44,9 +44,21 @@ pub struct ShellExecutor<'a> {
     pub values: &'a Values,
     pub abilities: Abilities,
     pub limits: Limits,
+    pub map: UrlMap,
+    /// For the scratch folder. None leaves the working folder as it is.
+    pub assets: Option<&'a [Asset]>,
     pub release: Option<Release>,
     /// From the first command on.
     pub line: Option<OpenLine>,
+}
+
+/// A command as it is to run this time.
+pub struct Typed<'a> {
+    pub text: String,
+    pub seat: &'a Seat,
+    /// Reaching it is no failure.
+    pub stop_after: Option<Duration>,
+    pub is_server: bool,
 }
 
 /// The lab's shell, open, with a way back to the relay.
@@ -76,27 +88,36 @@ impl ShellExecutor<'_> {
         Ok(())
     }
 
-    pub async fn command(&mut self, command: &Command) -> Result<Answer> {
-        let text = command.shown(self.values);
+    pub async fn command(&mut self, typed: &Typed<'_>) -> Result<Answer> {
+        let text = typed.text.clone();
         let syntax = Syntax::of(&text);
-        if let Some(host) = bash::downloads_from(&text).filter(|_| self.limits.offline) {
-            return Ok(skipped(format!("--offline is set, and it downloads from {host}"), &syntax));
+        if let Some(host) = bash::downloads_from(&self.map.redirect(&text, "http://localhost"))
+            .filter(|_| self.limits.offline)
+        {
+            return Ok(Answer {
+                lack: Some(Lack::Network),
+                ..skipped(format!("--offline is set, and it downloads from {host}"), &syntax)
+            });
         }
         let is_here = |host: &str| self.health.ground.nodes().is_some_and(|nodes| !nodes.is_elsewhere(host));
-        let input = match seating::place(&command.seat, text.clone(), self.abilities, is_here) {
+        let input = match seating::place(typed.seat, text.clone(), self.abilities, is_here) {
+            Placement::Run(Input::Command(text)) if typed.is_server => Input::Serve(text),
             Placement::Run(input) => input,
             Placement::Nowhere(why) => return Ok(skipped(why, &syntax)),
             Placement::Arrived => return Ok(Answer::default().remark("the lab's shell is there already")),
             Placement::Departed => return Ok(Answer { ends_fence: true, ..Answer::default() }),
         };
         let deadline =
-            command.deadline.or(self.limits.deadline).unwrap_or_else(|| bash::usual_deadline(&text));
+            typed.stop_after.or(self.limits.deadline).unwrap_or_else(|| bash::usual_deadline(&text));
         let (ended, mut seen) =
-            progress::waiting_for(&awaited(&text, deadline), self.run(&input, deadline)).await?;
-        match (&ended.refused, &command.seat) {
+            progress::waiting_for(&awaited(&text, deadline), self.run(input, deadline)).await?;
+        match (&ended.refused, typed.seat) {
             // What a fallback such as `|| echo none` printed says nothing about a node.
             (Some(program), _) => {
-                return Ok(skipped(format!("`{program}` needs a node, and this lab has none"), &syntax));
+                return Ok(Answer {
+                    lack: Some(Lack::Nodes),
+                    ..skipped(format!("`{program}` needs a node, and this lab has none"), &syntax)
+                });
             }
             (_, Seat::Opens(session) | Seat::Inside(session)) if ended.lost_session => {
                 return Ok(skipped(seating::not_open(session), &syntax));
@@ -108,7 +129,7 @@ impl ShellExecutor<'_> {
         }
         let run = CommandRun { command: text, ..ended.run };
         let mut answer =
-            outcome::answer(&run, &syntax, &ended.statuses, command.deadline.is_some() || syntax.is_watch());
+            outcome::answer(&run, &syntax, &ended.statuses, typed.stop_after.is_some() || syntax.is_watch());
         let met_its_own_work = run.stderr.contains("AlreadyExists") || run.stdout.contains(" unchanged\n");
         answer.effect = seen.effect.max(if met_its_own_work { Effect::Skipped } else { Effect::None });
         answer.lines.extend(self.witness.unproved(&run.stdout).map(Line::Remark));
@@ -148,7 +169,7 @@ impl ShellExecutor<'_> {
         let (command, mut answer) =
             (run.command.clone(), outcome::answer(&run, &Syntax::default(), &[], true));
         self.keep(run, &mut answer, &mut Seen::default()).await?;
-        Ok(Some(ActionRecord { command, lines: answer.lines, failure: None }))
+        Ok(Some(ActionRecord { command, lines: answer.lines, ..ActionRecord::default() }))
     }
 
     /// Takes in what jobs have done meanwhile, and closes the way to the relay.
@@ -166,22 +187,29 @@ impl ShellExecutor<'_> {
         if home.open(self.release).await? {
             terminal::warn("the lab's shell had ended, so the variables and jobs of earlier steps are gone");
         }
-        let relay = Relay::start(self.health.cluster).await?;
+        if let Some(assets) = self.assets {
+            home.shell().provide(assets).await?;
+        }
+        let relay = Relay::start(self.health.cluster, self.map.clone()).await?;
         Ok(OpenLine { port: home.shell().machine().expose(relay.port).await.ok(), relay, has_jobs: false })
     }
 
     /// Each object is on record as soon as it is made, so that no kill hides it.
-    async fn run(&mut self, input: &Input, deadline: Duration) -> Result<(Ended, Seen)> {
+    async fn run(&mut self, mut input: Input, deadline: Duration) -> Result<(Ended, Seen)> {
         let line = match self.line.take() {
             Some(line) => line,
             None => self.open().await?,
         };
         let line = self.line.insert(line);
         let directions = line.port.map(|port| line.relay.directions(port)).unwrap_or_default();
+        let files = line.port.map(|port| line.relay.files_url(port)).filter(|_| !self.map.0.is_empty());
+        if let (Some(files), Input::Command(text) | Input::Serve(text)) = (&files, &mut input) {
+            *text = self.map.redirect(text, files);
+        }
         let shell = self.health.ground.shell_home().shell();
         let (mut running, mut seen) =
-            (std::pin::pin!(shell.run(input, deadline, &directions)), Seen::default());
-        let ended = loop {
+            (std::pin::pin!(shell.run(&input, deadline, &directions)), Seen::default());
+        let mut ended = loop {
             tokio::select! {
                             biased;
                             Some(exchange) = line.relay.seen.recv() => self.witness.take(&exchange, &mut seen)?,
@@ -191,6 +219,11 @@ impl ShellExecutor<'_> {
                         }
         };
         line.has_jobs = ended.has_jobs;
+        if let Some(files) = &files {
+            [&mut ended.run.stdout, &mut ended.run.stderr]
+                .into_iter()
+                .for_each(|text| *text = self.map.restore(text, files));
+        }
         Ok((ended, seen))
     }
 
@@ -198,6 +231,9 @@ impl ShellExecutor<'_> {
     async fn keep(&self, mut run: CommandRun, answer: &mut Answer, seen: &mut Seen) -> Result<()> {
         self.witness.learn_unseen_secrets(&run.command, seen).await;
         self.vault.save()?;
+        answer.run = Some(run.clone());
+        answer.made = std::mem::take(&mut seen.made);
+        answer.reveals_secrets = seen.secret_values;
         if seen.secret_values {
             let shown = answer
                 .lines

@@ -7,7 +7,7 @@ use crate::{
     compare::verdict,
     model::{
         exercise::{Exercise, Step, Values},
-        journal::{Entry, History, Judgement, Outcome},
+        journal::{Entry, History, Judgement, Outcome, Statement},
     },
 };
 
@@ -17,7 +17,7 @@ impl Engine {
         // These commands show with the table, not as they run.
         self.recorder.observe(None);
         let mut transcript =
-            self.perform(&exercise.expect.actions, &mut Attempt::first(mode), values).await?;
+            self.perform(exercise, &exercise.expect.actions, &mut Attempt::first(mode), values).await?;
         if mode == Mode::Check {
             transcript.void("`expect` has not run its commands");
         }
@@ -46,6 +46,9 @@ impl Engine {
                 }
                 None => judge.judge(prediction, None).await?,
             });
+        }
+        if !self.manner.is_test {
+            predictions.extend(transcript.shown_outputs(None, next_step.map(|_| "not every step has run")));
         }
         self.ground.check_servers()?;
         let mut failed_commands = self.recorder.history().failed_commands();
@@ -81,5 +84,7 @@ fn as_judged(step: &Step, history: &History, values: &Values) -> Vec<Judgement> 
         let judged = history.judgement(step.number, &prediction.id).cloned();
         judged.unwrap_or_else(|| verdict::not_measured(prediction, Some(step.number), &reason, values))
     };
-    step.predictions.iter().map(judgement).collect()
+    let shown = history.done(step.number).into_iter().flat_map(|run| &run.end.predictions);
+    let shown = shown.filter(|judged| judged.id.starts_with(Statement::ID_PREFIX)).cloned();
+    step.predictions.iter().map(judgement).chain(shown).collect()
 }

@@ -13,6 +13,7 @@ mod judge;
 mod ledger;
 mod nodes;
 mod outcome;
+mod page;
 mod preconditions;
 mod provenance;
 mod recorder;
@@ -26,27 +27,28 @@ mod tenants;
 mod vault;
 mod witness;
 
-use std::{rc::Rc, time::Duration};
+use std::{cell::Cell, rc::Rc, time::Duration};
 
 use anyhow::Result;
 
 use self::{
     api::ApiExecutor, attempt::Attempt, cleanup::Cleanup, commands::ShellExecutor, health::Health,
-    ledger::Ledger, nodes::NodeList, preconditions::Admission, tenants::Tenants, vault::Vault,
-    witness::Witness,
+    ledger::Ledger, nodes::NodeList, page::Examiner, preconditions::Admission, tenants::Tenants,
+    vault::Vault, witness::Witness,
 };
 pub use self::{
     attempt::Mode,
     cleanup::Finalizers,
+    page::Manner,
     recorder::{Observer, Recorder},
     seams::{Ground, Survey, TableRow, Topic},
 };
 use crate::{
-    api::{Cluster, Discovery},
+    api::{Cluster, Discovery, UrlMap},
     base::release::Release,
     model::{
         Abilities,
-        exercise::{NodeVariable, Values},
+        exercise::{Exercise, NodeVariable, Values},
     },
     store::{Folder, Journal},
     ui::terminal,
@@ -70,6 +72,9 @@ pub struct Loan {
     pub abilities: Abilities,
     pub ground: Box<dyn Ground>,
     pub topic: Box<dyn Topic>,
+    pub manner: Manner,
+    /// Besides those of the exercise's own tree.
+    pub map: UrlMap,
 }
 
 /// One command's work in a lab. It holds the parts, and lends each only what it needs.
@@ -87,14 +92,21 @@ pub struct Engine {
     topic: Box<dyn Topic>,
     values: Values,
     limits: Limits,
+    manner: Manner,
+    map: UrlMap,
+    /// Between two steps.
+    examiner: Cell<Option<Examiner>>,
 }
 
 impl Engine {
     pub fn new(loan: Loan, values: Values, limits: Limits) -> Result<Self> {
-        let Loan { lab_id, folder, journal, cluster, server, abilities, ground, topic } = loan;
+        let Loan { lab_id, folder, journal, cluster, server, abilities, ground, topic, manner, map } = loan;
         let recorder = Rc::new(Recorder::new(journal)?);
         Ok(Self {
             ledger: Ledger::new(recorder.clone(), cluster.clone(), folder.clone(), &lab_id),
+            manner,
+            map,
+            examiner: Cell::default(),
             vault: Vault::open(&folder.private_dir()),
             discovery: Discovery::new(cluster.clone()),
             nodes: NodeList::new(cluster.clone()),
@@ -165,7 +177,14 @@ impl Engine {
         }
     }
 
-    fn shell_executor<'a>(&'a self, attempt: &Attempt, values: &'a Values) -> ShellExecutor<'a> {
+    fn shell_executor<'a>(
+        &'a self,
+        exercise: &'a Exercise,
+        attempt: &Attempt,
+        values: &'a Values,
+    ) -> ShellExecutor<'a> {
+        let has_folder_of_its_own =
+            self.manner.is_test || exercise.is_plain_page || !exercise.assets.is_empty();
         ShellExecutor {
             health: self.health(attempt),
             witness: self.witness(),
@@ -176,6 +195,8 @@ impl Engine {
             limits: self.limits,
             release: Release::of_server(&self.server),
             line: None,
+            map: UrlMap([&self.map.0[..], &exercise.tree.map].concat()),
+            assets: has_folder_of_its_own.then_some(&exercise.assets),
         }
     }
 }

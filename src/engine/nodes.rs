@@ -69,6 +69,11 @@ impl NodeList {
         Ok(self.listed.get_or_try_init(list).await?)
     }
 
+    /// None where they cannot be listed.
+    pub async fn names(&self) -> Vec<String> {
+        self.all().await.unwrap_or_default().iter().map(|node| node.name.clone()).collect()
+    }
+
     async fn node(&self, role: Role) -> Result<&Node> {
         let what = if role == Role::Worker { "node" } else { "control-plane node" };
         let missing =

@@ -25,9 +25,11 @@ impl Engine {
         if mode == Mode::Run && step.actions.iter().any(|action| action.command().is_some()) {
             // A step that cannot start is no attempt.
             let values = self.values_with(&step.node_variables).await?;
-            self.shell_executor(&attempt, &values)
-                .check(&step.actions)
-                .with_context(|| format!("step {number}"))?;
+            if !self.manner.is_test && !exercise.is_plain_page {
+                self.shell_executor(exercise, &attempt, &values)
+                    .check(&step.actions)
+                    .with_context(|| format!("step {number}"))?;
+            }
             if self.recorder.history().done(number).is_some() {
                 terminal::warn(format!("step {number} ran before, and its commands run again as written"));
             }
@@ -83,7 +85,7 @@ impl Engine {
 
     async fn attempt(&self, exercise: &Exercise, step: &Step, attempt: &mut Attempt) -> Result<StepEnd> {
         let values = &self.values_with(&step.node_variables).await?;
-        let mut transcript = self.perform(&step.actions, attempt, values).await?;
+        let mut transcript = self.perform(exercise, &step.actions, attempt, values).await?;
         // Before anything is blamed on the text.
         self.vouch_for_servers(step, attempt, &mut transcript).await?;
         if let Some(failure) = transcript.unmet {
@@ -113,6 +115,15 @@ impl Engine {
             predictions.push(
                 attempt.best_of(judgement, self.recorder.history().judgement(step.number, &prediction.id)),
             );
+        }
+        if !self.manner.is_test {
+            for judgement in transcript
+                .shown_outputs(Some(step.number), attempt.is_resumed.then_some(super::actions::RESUMED))
+            {
+                let history = self.recorder.history();
+                let earlier = history.judgement(step.number, &judgement.id);
+                predictions.push(attempt.best_of(judgement, earlier));
+            }
         }
         let ending = match attempt.mode {
             Mode::Check if self.can_check(step) => Ending::Checked,
@@ -157,7 +168,7 @@ impl Engine {
         let values = self.values_with(&exercise.expect.node_variables).await?;
         let mut attempt = Attempt::first(Mode::Run);
         attempt.may_stop_servers = exercise.may_stop_servers(exercise.steps.len());
-        let unmet = self.perform(&exercise.teardown, &mut attempt, &values).await?.unmet;
+        let unmet = self.perform(exercise, &exercise.teardown, &mut attempt, &values).await?.unmet;
         unmet.map_or(Ok(()), |why| {
             Err(Failure::requirement(why).hint("leave out `--run-teardown` to go on without them").into())
         })

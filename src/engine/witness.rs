@@ -9,7 +9,7 @@ use super::{Ledger, Recorder, attempt::Effect};
 use crate::{
     api::{Cluster, Request},
     base::{secrets, text::url_part},
-    model::{Exchange, exercise::DEFAULT_NAMESPACE, journal::Entry},
+    model::{Address, Exchange, exercise::DEFAULT_NAMESPACE, journal::Entry},
 };
 
 fn pattern(text: &str) -> Regex {
@@ -32,6 +32,7 @@ pub struct Witness<'a> {
 #[derive(Default)]
 pub struct Seen {
     pub effect: Effect,
+    pub made: Vec<Address>,
     pub secret_values: bool,
     secrets: bool,
 }
@@ -41,6 +42,7 @@ impl Witness<'_> {
         if let Some((address, object)) = exchange.creation() {
             self.ledger.own_by_uid(&address, &object)?;
             seen.effect = Effect::Made;
+            seen.made.push(address);
         }
         if exchange.is_about_secrets() {
             seen.secrets = true;

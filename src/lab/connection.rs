@@ -59,6 +59,8 @@ impl Lab {
             server: self.state.server.clone().unwrap_or_default(),
             ground: Box::new(provider),
             topic: Box::new(storage),
+            manner: self.options.manner,
+            map: self.options.map.clone(),
             cluster,
             abilities,
         };

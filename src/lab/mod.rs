@@ -8,6 +8,7 @@ pub mod leftovers;
 mod options;
 mod order;
 mod own_teardown;
+pub mod pages;
 pub mod reset;
 pub mod run;
 mod salvage;
@@ -23,4 +24,5 @@ pub use self::{
     own_teardown::OwnTeardown,
     state::{Stage, State},
 };
+
 pub use crate::machine::sandbox::confinement_works;

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::State;
 use crate::{
+    api::UrlMap,
     base::name::Name,
-    engine::{Finalizers, Limits},
+    engine::{Finalizers, Limits, Manner},
     load,
     model::exercise::{Exercise, Values},
     store::{self, Folder},
@@ -20,6 +21,8 @@ pub struct Options {
     pub set: Values,
     pub limits: Limits,
     pub finalizers: Finalizers,
+    pub manner: Manner,
+    pub map: UrlMap,
     pub trust: bool,
     /// A shell on this computer runs in a sandbox, which lasts as long as the [`Lab`](super::Lab).
     pub confined: bool,

@@ -29,7 +29,9 @@ pub async fn claim_lab(stem: &str, order: &Order, keep: bool, options: &Options)
         return Ok((Lab::resume(state, folder, lock, options)?, exercise));
     }
     let exercise = trusted_exercise(&fresh, options).await?;
-    let is_same_job = left.stage != Stage::Stopping
+    // A page is tested from its start, on a clean cluster.
+    let is_same_job = !options.manner.is_test
+        && left.stage != Stage::Stopping
         && (&left.site, &left.exercise, &left.variables) == (&fresh.site, &fresh.exercise, &fresh.variables);
     let mut lab = Lab::resume(State { disposable: fresh.disposable, ..left }, folder, lock, options)?;
     if !is_same_job {

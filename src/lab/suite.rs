@@ -29,6 +29,17 @@ pub fn usual_width() -> usize {
     2 * std::thread::available_parallelism().map_or(1, usize::from) + 1
 }
 
+/// As many labs as the cores and the memory allow, for work that waits even more, such as on a namespace's end.
+pub fn width_for_pages() -> usize {
+    const KILOBYTES_PER_LAB: usize = 700 << 10;
+    let memory = std::fs::read_to_string("/proc/meminfo").unwrap_or_default();
+    let available = memory.lines().find_map(|line| {
+        line.strip_prefix("MemAvailable:")?.trim_end_matches("kB").trim().parse::<usize>().ok()
+    });
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    (3 * cores).min(available.map_or(usize::MAX, |kilobytes| kilobytes / KILOBYTES_PER_LAB)).max(1)
+}
+
 /// Runs at most `width` at once. The results are in the order of the jobs.
 pub async fn run_all(jobs: &[Job<'_>], width: usize, options: &Options) -> Vec<Finished> {
     let options = &Options { lab: None, ..options.clone() };

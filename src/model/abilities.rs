@@ -14,6 +14,8 @@ pub struct Abilities {
     pub borrowed: bool,
     /// `up` takes `--until`.
     pub phases: bool,
+    /// A new lab takes seconds, and many can stand side by side.
+    pub cheap: bool,
     pub shell: ShellPlace,
     /// How often the volume controller looks at claims again.
     pub claim_resync: Duration,

@@ -2,8 +2,11 @@
 
 pub mod expect;
 pub mod export;
+mod junit;
 pub mod log;
+mod markup;
 pub mod matrix;
+pub mod pages;
 pub mod steps;
 pub mod tally;
 pub mod task;

@@ -43,6 +43,14 @@ labctl_end() {
   echo 1<>"$LABCTL_SHELL/bell"
 }
 
+# Returns when the job $1 has printed something, or with its status if it ends first.
+labctl_await_server() {
+  until [[ -s $LABCTL_FILE.out ]]; do
+    kill -0 "$1" 2>/dev/null || { wait "$1"; return; }
+    sleep 0.05
+  done
+}
+
 # labctl_login ID COMMAND: starts a shell elsewhere, which reads a pipe. It is no job, so that no deadline ends it.
 labctl_login() {
   local folder=$LABCTL_SHELL/sessions/$1

@@ -16,6 +16,8 @@ pub struct SessionId {
 
 pub enum Input {
     Command(String),
+    /// A server, which goes to the background once it has said that it listens.
+    Serve(String),
     Open(SessionId, String),
     Inside(SessionId, String),
     Leave(SessionId),
@@ -35,6 +37,7 @@ impl Input {
             // An unclosed quote or here-document would swallow the epilogue.
             Self::Command(text) if !Syntax::of(text).is_valid => text.clone(),
             Self::Command(text) => format!("{text}\n\n{EPILOGUE}"),
+            Self::Serve(text) => format!("{{ {text}\n}} &\nlabctl_await_server $! && :\n{EPILOGUE}"),
             Self::Open(id, text) if id.own == id.outermost => {
                 format!("labctl_login {} {} && :\n{EPILOGUE}", id.own, shell_word(text))
             }

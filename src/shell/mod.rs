@@ -8,8 +8,9 @@ mod input;
 
 use std::{path::Path, time::Duration};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
+use base64::{Engine, prelude::BASE64_STANDARD};
 use sha2::{Digest, Sha256};
 
 pub use self::{
@@ -24,6 +25,7 @@ use crate::{
     },
     model::{
         ShellPlace,
+        exercise::Asset,
         journal::{CommandRun, MAX_STREAM_BYTES},
     },
 };
@@ -120,6 +122,24 @@ impl<'a> Shell<'a> {
         }
         let script = concat!(include_str!("stop.sh"), include_str!("last.sh"));
         Ok(self.control(script, &[], Duration::ZERO).await?.stdout)
+    }
+
+    /// Puts a page's files in the scratch folder, which becomes the working folder. A second call does nothing.
+    pub async fn provide(&self, assets: &[Asset]) -> Result<()> {
+        let mut archive = tar::Builder::new(Vec::new());
+        archive.follow_symlinks(false);
+        for Asset { source, target } in assets {
+            let source =
+                source.canonicalize().with_context(|| format!("cannot read {}", source.display()))?;
+            let packed = if source.is_dir() {
+                archive.append_dir_all(target, &source)
+            } else {
+                archive.append_path_with_name(&source, target)
+            };
+            packed.with_context(|| format!("cannot copy {}", source.display()))?;
+        }
+        let archive = BASE64_STANDARD.encode(archive.into_inner()?);
+        self.control(include_str!("provide.sh"), &[("ARCHIVE", &archive)], Duration::ZERO).await.map(drop)
     }
 
     /// The kubeconfig as the commands have left it.

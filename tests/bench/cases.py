@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import pages
 from harness import Bench, Samples, report, spread
 from stages import Profile
 
@@ -175,5 +176,7 @@ def owned(bench: Bench) -> None:
 
 
 ALL: dict[str, Callable[[Bench], None]] = {
-    case.__name__: case for case in (pair, local, steps, quick, reset, matrix, memory, claims, owned)
+    case.__name__: case
+    for case in (pair, local, steps, quick, reset, matrix, memory, claims, owned)
+    + (pages.side_by_side, pages.each_command, pages.dry_run, pages.memory_for_pages)
 }

@@ -21,6 +21,7 @@ mod local;
 mod markdown;
 mod outages;
 mod ownership;
+mod pages;
 mod patience;
 mod recovery;
 mod revised;

@@ -48,6 +48,17 @@ impl Call {
         self.operands(&KUBECTL_FLAGS).filter(|_| self.program == "kubectl").collect()
     }
 
+    /// The value of a flag, in any of its spellings.
+    pub fn value_of(&self, names: &[&str]) -> Option<&str> {
+        let next = self.own_arguments().skip(1).map(Some).chain([None]);
+        self.own_arguments().zip(next).find_map(|(word, next)| {
+            let rest = names.iter().find_map(|name| {
+                word.strip_prefix(name).filter(|rest| rest.is_empty() || rest.starts_with('='))
+            })?;
+            rest.strip_prefix('=').or(next)
+        })
+    }
+
     /// Whether a short flag is given, alone or among others as in `-it`.
     pub fn has_letter(&self, letter: char) -> bool {
         let clusters = self.own_arguments().filter_map(|word| word.strip_prefix('-'));

@@ -1,6 +1,7 @@
 //! Shell text, read with a bash parser and never run.
 
 mod call;
+mod demands;
 mod habits;
 mod login;
 mod parser;

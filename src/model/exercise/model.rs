@@ -19,6 +19,8 @@ pub struct Exercise {
     pub digest: String,
     /// What `validate` points out, each with its place.
     pub warnings: Vec<String>,
+    /// It has no Do list, so its commands were not chosen for labctl to run.
+    pub is_plain_page: bool,
     pub fences: Vec<FenceReading>,
     pub assets: Vec<Asset>,
     pub tree: TreeSettings,

@@ -48,6 +48,7 @@ pub struct FenceReading {
     /// Of its opening marker.
     pub line: usize,
     pub role: FenceRole,
+    #[serde(skip)]
     pub why: String,
     /// In a scenario, the file that it stands in.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -61,6 +61,9 @@ pub struct ActionRecord {
     /// For a shell command that failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<FailedCommand>,
+    /// For a command of a page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub examined: Option<Box<super::Examined>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -39,6 +39,17 @@ impl Entry {
 fn action(record: &mut ActionRecord) {
     mask_in_place(&mut record.command);
     record.failure.iter_mut().for_each(failure);
+    if let Some(examined) = &mut record.examined {
+        examined.steady.iter_mut().for_each(|steady| mask_in_place(&mut steady.output));
+        examined.names.retain(|(_, real)| mask(real) == *real);
+        if let Some(statement) = &mut examined.statement {
+            [&mut statement.command, &mut statement.detail]
+                .into_iter()
+                .chain(&mut statement.observed)
+                .for_each(mask_in_place);
+            statement.update.take_if(|update| mask(update) != *update);
+        }
+    }
     for line in &mut record.lines {
         let (Line::Status(text)
         | Line::Warning(text)

@@ -4,9 +4,11 @@ mod entry;
 mod history;
 mod masking;
 mod possessions;
+mod statement;
 
 pub use self::{
     entry::*,
     history::{History, StepRun, entries_of_step},
     possessions::Possessions,
+    statement::*,
 };

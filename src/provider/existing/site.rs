@@ -48,6 +48,7 @@ impl Blueprint for ExistingSite {
             borrowed: true,
             phases: false,
             shell: ShellPlace::ThisComputer,
+            cheap: false,
             claim_resync: Abilities::STOCK_CLAIM_RESYNC,
         }
     }

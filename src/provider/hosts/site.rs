@@ -72,6 +72,7 @@ impl Blueprint for HostsSite {
             borrowed: self.adopted,
             phases: true,
             shell: ShellPlace::Node,
+            cheap: false,
             claim_resync: Abilities::STOCK_CLAIM_RESYNC,
         }
     }

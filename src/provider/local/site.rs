@@ -47,6 +47,7 @@ impl Blueprint for LocalSite {
             borrowed: false,
             phases: false,
             shell: ShellPlace::ThisComputer,
+            cheap: true,
             claim_resync: CLAIM_RESYNC,
         }
     }

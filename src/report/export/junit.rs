@@ -1,19 +1,17 @@
 //! JUnit XML: a suite for each run, and a case for each step and each prediction.
 
-use std::io;
-
 use anyhow::Result;
-use quick_xml::{
-    Writer,
-    events::{BytesDecl, BytesText, Event},
-};
 
 use super::{Format, Report};
 use crate::{
     claims::tables,
     model::journal::{Ending, Verdict},
-    report::{steps, tally::JUDGED_NOTHING},
-    ui::{Page, terminal},
+    report::{
+        junit::{Case, Suite, write},
+        steps,
+        tally::JUDGED_NOTHING,
+    },
+    ui::Page,
 };
 
 pub const FORMAT: Format = Format {
@@ -22,13 +20,6 @@ pub const FORMAT: Format = Format {
     run: |report| suites(&[report]),
     matrix: |matrix| suites(&matrix.runs.iter().map(|run| &run.report).collect::<Vec<_>>()),
 };
-
-struct Case {
-    name: String,
-    /// The element that says what went wrong, and its message.
-    fault: Option<(&'static str, String)>,
-    output: String,
-}
 
 fn cases(report: &Report) -> Vec<Case> {
     let ended_early = report.error.iter().map(|error| Case {
@@ -69,55 +60,12 @@ fn cases(report: &Report) -> Vec<Case> {
 }
 
 fn suites(reports: &[&Report]) -> Result<String> {
-    let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
-    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    xml.create_element("testsuites")
-        .write_inner_content(|xml| reports.iter().try_for_each(|report| suite(xml, report)))?;
-    Ok(String::from_utf8(xml.into_inner())? + "\n")
-}
-
-fn suite(xml: &mut Writer<Vec<u8>>, report: &Report) -> io::Result<()> {
-    let (name, cases) = (legal(&report.name()), cases(report));
-    let count = |element: &str| {
-        cases.iter().filter(|case| case.fault.as_ref().is_some_and(|(it, _)| *it == element)).count()
+    let suite = |report: &&Report| {
+        let mut tables = Page::plain();
+        if report.shows_tables {
+            tables::overview(&mut tables, &report.storage);
+        }
+        Suite { name: report.name(), cases: cases(report), output: tables.as_str().to_owned() }
     };
-    let counts = [
-        ("tests", cases.len()),
-        ("failures", count("failure")),
-        ("errors", count("error")),
-        ("skipped", count("skipped")),
-    ];
-    let counts = counts.map(|(key, count)| (key, count.to_string()));
-    let element = xml.create_element("testsuite").with_attribute(("name", name.as_str()));
-    element.with_attributes(counts.iter().map(|(key, count)| (*key, count.as_str()))).write_inner_content(
-        |xml| {
-            for case in &cases {
-                let case_name = legal(&case.name);
-                let attributes = [("classname", name.as_str()), ("name", case_name.as_str())];
-                xml.create_element("testcase").with_attributes(attributes).write_inner_content(|xml| {
-                    if let Some((element, message)) = &case.fault {
-                        xml.create_element(*element)
-                            .with_attribute(("message", legal(message).as_str()))
-                            .write_empty()?;
-                    }
-                    output(xml, &case.output)
-                })?;
-            }
-            let mut tables = Page::plain();
-            if report.shows_tables {
-                tables::overview(&mut tables, &report.storage);
-            }
-            output(xml, tables.as_str())
-        },
-    )?;
-    Ok(())
-}
-
-fn output(xml: &mut Writer<Vec<u8>>, text: &str) -> io::Result<()> {
-    xml.create_element("system-out").write_text_content(BytesText::new(&legal(text))).map(drop)
-}
-
-/// XML has no way to write these characters, escaped or not.
-fn legal(text: &str) -> String {
-    terminal::clean(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+    write(reports.iter().map(suite))
 }

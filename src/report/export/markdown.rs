@@ -4,8 +4,7 @@ use super::{Format, Report};
 use crate::{
     claims::tables,
     model::journal::{Ending, FailedCommand, Judgement, Note, StepRun, Verdict},
-    report::{expect, matrix::Matrix, steps},
-    ui::terminal::clean,
+    report::{expect, markup::Writer, matrix::Matrix, steps},
 };
 
 pub const FORMAT: Format = Format {
@@ -18,7 +17,7 @@ pub const FORMAT: Format = Format {
 fn run(report: &Report) -> String {
     let mut writer = Writer::default();
     writer.run(report, 1);
-    writer.blocks.join("\n\n") + "\n"
+    writer.finish()
 }
 
 fn matrix(matrix: &Matrix) -> String {
@@ -34,12 +33,7 @@ fn matrix(matrix: &Matrix) -> String {
         changes.map(|it| vec![it.to, it.id, it.before, it.after]),
     );
     matrix.runs.iter().for_each(|run| writer.run(&run.report, 2));
-    writer.blocks.join("\n\n") + "\n"
-}
-
-#[derive(Default)]
-struct Writer {
-    blocks: Vec<String>,
+    writer.finish()
 }
 
 impl Writer {
@@ -141,54 +135,4 @@ impl Writer {
             self.table(&["Prediction", "Verdict", "The text says", "The server"], rows);
         }
     }
-
-    fn heading(&mut self, level: usize, text: &str) {
-        self.blocks.push(format!("{} {}", "#".repeat(level), inline(text)));
-    }
-
-    fn paragraph(&mut self, text: &str) {
-        self.blocks.push(inline(text));
-    }
-
-    fn labelled(&mut self, label: &str, text: &str) {
-        self.blocks.push(format!("**{label}:** {}", inline(text)));
-    }
-
-    fn list(&mut self, items: impl IntoIterator<Item = String>) {
-        let items: Vec<String> = items.into_iter().map(|item| format!("- {}", inline(&item))).collect();
-        self.blocks.extend((!items.is_empty()).then(|| items.join("\n")));
-    }
-
-    fn table(&mut self, header: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) {
-        fn line(cells: &[impl AsRef<str>]) -> String {
-            format!("| {} |", cells.iter().map(|cell| inline(cell.as_ref())).collect::<Vec<_>>().join(" | "))
-        }
-        match rows.into_iter().map(|row| line(&row)).collect::<Vec<_>>() {
-            rows if rows.is_empty() => self.paragraph("None."),
-            rows => self.blocks.push(format!(
-                "{}\n{}|\n{}",
-                line(header),
-                "|---".repeat(header.len()),
-                rows.join("\n")
-            )),
-        }
-    }
-
-    fn code(&mut self, text: &str) {
-        let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-        let fence = "`".repeat(longest_run.max(2) + 1);
-        self.blocks.extend((!text.is_empty()).then(|| format!("{fence}console\n{text}{fence}")));
-    }
-}
-
-/// One line in which nothing is markup.
-fn inline(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in clean(text).split_whitespace().collect::<Vec<_>>().join(" ").chars() {
-        if r"\`*_[]<>&|~#$".contains(c) {
-            escaped.push('\\');
-        }
-        escaped.push(c);
-    }
-    escaped
 }

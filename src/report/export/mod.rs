@@ -146,7 +146,7 @@ mod tests {
         let lines = vec![Line::Status(text()), Line::Warning(text()), Line::Output(text())];
         let step = StepRun {
             heading: StepHeading { number: 1, title: text(), ..StepHeading::default() },
-            actions: vec![ActionRecord { command: text(), lines, failure: None }],
+            actions: vec![ActionRecord { command: text(), lines, ..ActionRecord::default() }],
             end: StepEnd {
                 ending: Ending::Failed(text()),
                 predictions: vec![finding.clone()],

@@ -19,8 +19,11 @@ impl Dialect for Plain {
     fn arrange(&self, page: &mut Page) -> Result<Option<Arranged>> {
         let blocks = flow::blocks(std::mem::take(&mut page.parts));
         let readings = reading::read(&blocks, &page.source.name, page.surroundings);
-        let mut exercise =
-            Exercise { fences: readings.iter().map(Reading::summary).collect(), ..Exercise::default() };
+        let mut exercise = Exercise {
+            fences: readings.iter().map(Reading::summary).collect(),
+            is_plain_page: true,
+            ..Exercise::default()
+        };
         let mut readings = readings.into_iter();
         let mut digests = Vec::new();
         for section in blocks.chunk_by(|_, next| !matches!(next, Block::Heading { .. })) {

@@ -88,7 +88,7 @@ pub fn load_scenario(surroundings: &Surroundings, assets: &mut Assets) -> Result
         index: &source,
         digest: Sha256::new_with_prefix(&source.text),
         bytes: 0,
-        exercise: Exercise { title, about: description, ..Exercise::default() },
+        exercise: Exercise { title, about: description, is_plain_page: true, ..Exercise::default() },
     };
     let mut uploads = scenario.uploads(&details.assets, assets)?;
     let stages = details.intro.iter().map(|stage| (stage, "Introduction"));

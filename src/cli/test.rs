@@ -1,0 +1,101 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use serde_json::json;
+
+use super::{Common, Output, report::check_destination, up_flags::UpFlags};
+use crate::{
+    base::{error::Failure, release::Release},
+    lab::pages::{self, Request},
+    report::pages::{self as view, ReadPage},
+    ui::terminal,
+};
+
+/// Run pages as they are written, each on a clean cluster, and say which lines have gone stale
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  labctl test docs/ --report report.html")]
+pub struct Args {
+    /// Markdown pages, Killercoda scenarios, exercises, or folders of them
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// The releases to test on [default: labctl.yaml's, or the topology's]
+    #[arg(long, value_name = "VERSION,...", value_delimiter = ',', conflicts_with_all = ["kubeconfig", "adopt"])]
+    kubernetes: Vec<Release>,
+    /// local, pair, solo, or a topology file [default: labctl.yaml's, or local]
+    #[arg(long, value_name = "NAME|FILE")]
+    topology: Option<String>,
+    /// A folder with etcd and the Kubernetes servers, for local labs to use in place of downloads
+    #[arg(long, value_name = "DIR")]
+    bin_dir: Option<PathBuf>,
+    /// Use the cluster that you built by hand on the topology's hosts
+    #[arg(long, conflicts_with = "bin_dir")]
+    adopt: bool,
+    /// Use a cluster that exists already; the pages' commands can change anything in it
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["topology", "bin_dir", "adopt"])]
+    kubeconfig: Option<PathBuf>,
+    /// The context in that kubeconfig [default: its current one]
+    #[arg(long, value_name = "NAME", requires = "kubeconfig")]
+    context: Option<String>,
+    /// How many local labs to run at once [default: what the cores and the memory allow]
+    #[arg(long, value_name = "N")]
+    jobs: Option<std::num::NonZeroUsize>,
+    /// Write what each command did beside its page, for later runs to be compared with
+    #[arg(long, conflicts_with = "update")]
+    record: bool,
+    /// Rewrite stale output in the pages
+    #[arg(long)]
+    update: bool,
+    /// Also write a report: .xml for JUnit, .json, .md or .html; may be repeated
+    #[arg(long, value_name = "FILE")]
+    report: Vec<PathBuf>,
+}
+
+impl Args {
+    pub async fn run(self, common: &Common) -> Result<()> {
+        if common.dry_run {
+            return print_reading(&pages::read(&self.paths)?, common);
+        }
+        let Self {
+            paths,
+            kubernetes,
+            topology,
+            bin_dir,
+            adopt,
+            kubeconfig,
+            context,
+            jobs,
+            record,
+            update,
+            report,
+        } = self;
+        let writer = |file: &PathBuf| {
+            check_destination(file)?;
+            Ok(view::writer_for(file).map_err(|hint| {
+                Failure::usage(format!("cannot tell the format of {}", file.display())).hint(hint)
+            })?)
+        };
+        let writers = report.iter().map(writer).collect::<Result<Vec<_>>>()?;
+        let order =
+            UpFlags { topology, bin_dir, adopt, kubeconfig, context, ..UpFlags::default() }.order(common);
+        let request =
+            Request { paths, order, releases: kubernetes, width: jobs.map(usize::from), record, update };
+        let test = pages::test(&request, &common.options()).await?;
+        for (file, write) in report.iter().zip(writers) {
+            std::fs::write(file, write(&test)?)
+                .with_context(|| format!("cannot write {}", file.display()))?;
+        }
+        match common.output {
+            Output::Github => terminal::print_rendered(&view::annotations(&test))?,
+            _ => common.print(&test, |page| view::terminal::draw(page, &test))?,
+        }
+        test.failure(common.strict).map_or(Ok(()), |failure| Err(failure.into()))
+    }
+}
+
+fn print_reading(pages: &[ReadPage], common: &Common) -> Result<()> {
+    common.print(json!({"pages": pages}), |page| view::terminal::draw_reading(page, pages))?;
+    match pages.iter().filter(|page| matches!(page, ReadPage::Unreadable { .. })).count() {
+        0 => Ok(()),
+        count => bail!(Failure::usage(format!("pages that cannot be read: {count}"))),
+    }
+}

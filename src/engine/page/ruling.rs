@@ -1,0 +1,214 @@
+//! From what a command did to the verdict on what its page states. Pure.
+
+use super::excuses::{self, Excuse};
+use crate::{
+    base::{secrets, text},
+    compare::shown::{self, Compared, Context},
+    engine::{answer::Answer, health::lost_connection},
+    model::{
+        Abilities,
+        bash::Syntax,
+        exercise::{Action, Command, Purpose, Seat, Shown},
+        journal::{Cause, CommandRun, Examined, Statement, StatementKind, Verdict},
+    },
+};
+
+/// The journal keeps the whole output.
+const LONGEST_OBSERVED: usize = 16 << 10;
+const DIFFERENCES_TOLD: usize = 4;
+
+pub struct Facts<'a> {
+    pub action: &'a Action,
+    pub command: &'a Command,
+    /// As it ran.
+    pub text: &'a str,
+    pub syntax: &'a Syntax,
+    /// Of the commands before it in its fence, which a shown output may cover too.
+    pub earlier_output: &'a str,
+    pub abilities: Abilities,
+    pub offline: bool,
+}
+
+pub fn output_of(run: &CommandRun) -> String {
+    let streams = [&run.stdout, &run.stderr].into_iter().filter(|stream| !stream.is_empty());
+    streams.map(|stream| format!("{}\n", stream.trim_end_matches('\n'))).collect()
+}
+
+/// The output as it may be shown and stored.
+pub fn shown_output(answer: &Answer) -> String {
+    let output = answer.run.as_ref().map(output_of).unwrap_or_default();
+    if answer.reveals_secrets { secrets::mask_revealed(&output) } else { secrets::mask(&output) }.into_owned()
+}
+
+/// `cause` is the latest earlier command that would have changed something, and failed or did not run.
+pub fn rule(facts: &Facts, answer: &Answer, context: &Context, cause: Option<&Cause>) -> Examined {
+    let (stated, place) = (&facts.command.stated, &facts.action.place);
+    let code =
+        facts.text.lines().skip_while(|line| line.trim().is_empty() || line.trim_start().starts_with('#'));
+    let code = code.collect::<Vec<_>>().join("\n");
+    let line = place.lines.start + facts.text.lines().count() - code.lines().count();
+    let is_no_command = code.is_empty() || matches!(facts.command.seat, Seat::Leaves(_));
+    if stated.output.is_none() && (is_no_command || (answer.run.is_none() && answer.unmeasured.is_none())) {
+        return Examined::default();
+    }
+    let mut statement = match &stated.output {
+        Some(output) => Statement {
+            expected: Some(output.text.clone()),
+            ..Statement::new(StatementKind::Output, &output.file, output.line, &code)
+        },
+        None if stated.purpose == Purpose::Verifies => {
+            Statement::new(StatementKind::Verify, &place.file, line, &code)
+        }
+        None => Statement::new(StatementKind::Exit, &place.file, line, &code),
+    };
+    let mut names = Vec::new();
+    match &answer.run {
+        None => leave_unmeasured(
+            &mut statement,
+            (answer.unmeasured.clone().unwrap_or_default(), answer.lack.clone()),
+        ),
+        Some(run) => {
+            let observed = shown_output(answer);
+            statement.observed = Some(observed[..observed.floor_char_boundary(LONGEST_OBSERVED)].to_owned());
+            names = judge(&mut statement, facts, answer, run, context);
+        }
+    }
+    let met_its_object = answer
+        .run
+        .as_ref()
+        .is_some_and(|run| answer.failure.is_some() && run.stderr.contains("already exists"));
+    let is_troubled = answer.run.is_none()
+        || (answer.failure.is_some() && statement.verdict != Verdict::Held && !expects_failure(facts));
+    // Of two ways to make one object, the second fails for a reason of its own.
+    if let Some(cause) = cause
+        .filter(|cause| statement.verdict == Verdict::Differs && !(met_its_object && cause.met_its_object))
+    {
+        statement.excuse(cause.line);
+        statement.needs.clone_from(&cause.needs);
+    }
+    let is_cause = is_troubled && !facts.syntax.only_reads() && statement.after.is_none();
+    Examined {
+        cause: is_cause.then(|| Cause { line, met_its_object, needs: statement.needs.clone() }),
+        statement: Some(statement)
+            .filter(|it| stated.purpose != Purpose::Prepares || it.verdict != Verdict::Held),
+        names,
+        steady: None,
+    }
+}
+
+fn expects_failure(facts: &Facts) -> bool {
+    let stated = &facts.command.stated;
+    // What these print is somebody else's words.
+    let quotes = facts
+        .syntax
+        .calls
+        .iter()
+        .any(|call| call.program == "cat" || matches!(call.kubectl()[..], ["logs" | "describe", ..]));
+    stated.fails
+        || stated.output.as_ref().is_some_and(|output| {
+            shown::shows_error(&output.text)
+                && (!quotes || output.text.trim_start().starts_with("Error from server"))
+        })
+}
+
+fn leave_unmeasured(statement: &mut Statement, (why, lack): Excuse) {
+    (statement.verdict, statement.detail, statement.needs) = (Verdict::NotMeasured, why, lack);
+}
+
+/// Returns the generated names that the comparison settled.
+fn judge(
+    statement: &mut Statement,
+    facts: &Facts,
+    answer: &Answer,
+    run: &CommandRun,
+    context: &Context,
+) -> Vec<(String, String)> {
+    let complaint = || text::tail(&secrets::mask(&run.stderr), 2).replace('\n', " ");
+    let failure = answer.failure.as_ref().map(|how| {
+        if run.stderr.trim().is_empty() { how.clone() } else { format!("{how}: {}", complaint()) }
+    });
+    if lost_connection(&output_of(run)) {
+        leave_unmeasured(statement, ("kubectl got no answer from the server".to_owned(), None));
+        return Vec::new();
+    }
+    let compared = facts.command.stated.output.as_ref().map(|output| compare(output, facts, run, context));
+    let matches = matches!(&compared, Some(Ok((compared, _))) if compared.differences.is_empty());
+    let expects_failure = expects_failure(facts);
+    (statement.verdict, statement.detail) = match (&failure, &compared) {
+        (None, _) if expects_failure => {
+            (Verdict::Differs, "the page expects it to fail, and it succeeded".to_owned())
+        }
+        // A failure that the page shows in full, such as the `no` of `auth can-i`, is what it states.
+        (Some(_), _)
+            if matches
+                && (expects_failure
+                    || run.stderr.trim().is_empty()
+                    || covers_complaint(facts, run, context)) =>
+        {
+            (Verdict::Held, String::new())
+        }
+        (Some(failure), _) if !expects_failure => (Verdict::Differs, format!("it failed: {failure}")),
+        (_, Some(Err(why))) => (Verdict::NotMeasured, why.clone()),
+        (_, Some(Ok((compared, _)))) if !matches => (Verdict::Differs, told(compared, answer)),
+        _ => (Verdict::Held, String::new()),
+    };
+    // A failure for want of a program or a network is not the one that the page means.
+    let is_unshown_failure = failure.is_some() && !matches;
+    if let Some(excuse) = is_unshown_failure.then(|| excuses::of_failure(facts, run)).flatten() {
+        leave_unmeasured(statement, excuse);
+    }
+    let (Some(output), Some(Ok((compared, observed)))) = (&facts.command.stated.output, compared) else {
+        return Vec::new();
+    };
+    if statement.verdict == Verdict::Differs && !matches {
+        let cut = answer.cut.clone().filter(|_| failure.is_none()).map(|why| (why, None));
+        match excuses::of_differences(facts, &output.text, &compared.differences)
+            .filter(|_| failure.is_none())
+            .or(cut)
+        {
+            Some(excuse) => leave_unmeasured(statement, excuse),
+            None if failure.is_some() == expects_failure && !answer.reveals_secrets => {
+                statement.update = shown::updated(&output.text, &observed, context)
+            }
+            None => {}
+        }
+    }
+    statement.ignored = compared.ignored;
+    compared.names
+}
+
+/// Whether the shown output is the failed command's complaint, and not only what it printed before it.
+fn covers_complaint(facts: &Facts, run: &CommandRun, context: &Context) -> bool {
+    let holds_on = |output: &Shown| {
+        shown::compare(&output.text, &run.stdout, context).is_ok_and(|it| it.differences.is_empty())
+    };
+    !facts.command.stated.output.as_ref().is_some_and(holds_on)
+}
+
+/// With the command's own output, or else with its whole fence's. Also returns the one that was taken.
+fn compare(
+    output: &Shown,
+    facts: &Facts,
+    run: &CommandRun,
+    context: &Context,
+) -> Result<(Compared, String), String> {
+    let with = |observed: String| {
+        shown::compare(&output.text, &observed, context).map(|compared| (compared, observed))
+    };
+    let own = with(output_of(run))?;
+    if own.0.differences.is_empty() || facts.earlier_output.is_empty() {
+        return Ok(own);
+    }
+    let together = with(format!("{}{}", facts.earlier_output, output_of(run)))?;
+    Ok(if together.0.differences.len() < own.0.differences.len() { together } else { own })
+}
+
+fn told(compared: &Compared, answer: &Answer) -> String {
+    let mut told: Vec<String> =
+        compared.differences.iter().take(DIFFERENCES_TOLD).map(ToString::to_string).collect();
+    if let more @ 1.. = compared.differences.len().saturating_sub(DIFFERENCES_TOLD) {
+        told.push(format!("and {more} more"));
+    }
+    let told = told.join("\n");
+    if answer.reveals_secrets { secrets::mask_revealed(&told).into_owned() } else { told }
+}

@@ -1,0 +1,161 @@
+//! Giving controllers the time that a reader would. Pages do not wait, and a write is never repeated.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde_json::Value;
+use tokio::time::sleep;
+
+use crate::{
+    api::{Cluster, Request},
+    model::{Abilities, Address},
+};
+
+const TICK: Duration = Duration::from_millis(50);
+const PAUSE: Duration = Duration::from_millis(300);
+/// For what the next write may depend on.
+const PREREQUISITE_DEADLINE: Duration = Duration::from_secs(20);
+
+/// How long nothing must happen for a cluster to count as settled, and the longest that it gets.
+fn limits(abilities: Abilities) -> (Duration, Duration) {
+    let seconds = if abilities.kubelet { (5, 90) } else { (3, 20) };
+    (Duration::from_secs(seconds.0), Duration::from_secs(seconds.1))
+}
+
+#[derive(Default)]
+pub struct Settling {
+    /// Since the last write, until the cluster has settled.
+    stir: Option<Stir>,
+    made: Vec<Address>,
+}
+
+struct Stir {
+    began: Instant,
+    last_change: Instant,
+    /// None before the first look.
+    pulse: Option<Pulse>,
+}
+
+/// What shows that controllers are at work. Leases and heartbeats do not.
+#[derive(PartialEq)]
+struct Pulse {
+    versions: Vec<Value>,
+    has_pods_on_their_way: bool,
+}
+
+impl Settling {
+    pub fn wrote(&mut self, made: Vec<Address>) {
+        self.stir = Some(Stir { began: Instant::now(), last_change: Instant::now(), pulse: None });
+        self.made.extend(made);
+    }
+
+    /// Waits for what a call of kubectl may depend on. Trouble here is left for the command itself to meet.
+    pub async fn before(&mut self, cluster: &Cluster, abilities: Abilities, only_reads: bool, wholly: bool) {
+        for address in std::mem::take(&mut self.made) {
+            let _ = await_usable(cluster, &address).await;
+        }
+        if wholly {
+            while !self.pause(cluster, abilities).await {}
+        } else if !only_reads && self.stir.is_some() {
+            await_lull(cluster).await;
+        }
+    }
+
+    /// Waits a moment, unless the cluster has settled. True if it has.
+    pub async fn pause(&mut self, cluster: &Cluster, abilities: Abilities) -> bool {
+        let Some(stir) = &mut self.stir else { return true };
+        let (quiet, longest) = limits(abilities);
+        let pulse = pulse(cluster).await;
+        let is_busy = abilities.kubelet && pulse.has_pods_on_their_way;
+        if is_busy || stir.pulse.as_ref().is_some_and(|last| *last != pulse) {
+            stir.last_change = Instant::now();
+        }
+        let is_settled =
+            stir.began.elapsed() > longest || (stir.pulse.is_some() && stir.last_change.elapsed() > quiet);
+        stir.pulse = Some(pulse);
+        if is_settled {
+            self.stir = None
+        } else {
+            sleep(PAUSE).await
+        }
+        is_settled
+    }
+}
+
+async fn pulse(cluster: &Cluster) -> Pulse {
+    let list = async |kind: &str| {
+        let mut list = cluster
+            .call(Request::get(format!("/api/v1/{kind}")).query("limit", "500"))
+            .await
+            .unwrap_or_default();
+        list.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default()
+    };
+    let (pods, namespaces, claims) =
+        tokio::join!(list("pods"), list("namespaces"), list("persistentvolumeclaims"));
+    let versions = pods
+        .iter()
+        .chain(&namespaces)
+        .chain(&claims)
+        .map(|object| object["metadata"]["resourceVersion"].clone());
+    Pulse { versions: versions.collect(), has_pods_on_their_way: pods.iter().any(is_on_its_way) }
+}
+
+/// Starting or ending, and not stuck.
+fn is_on_its_way(pod: &Value) -> bool {
+    let containers = || {
+        ["containerStatuses", "initContainerStatuses"]
+            .into_iter()
+            .filter_map(|key| pod["status"][key].as_array())
+            .flatten()
+    };
+    let is_stuck = |container: &Value| {
+        container["state"]["waiting"]["reason"]
+            .as_str()
+            .is_some_and(|why| why.contains("BackOff") || why.contains("Err"))
+    };
+    let is_starting = pod["status"]["phase"] == "Pending"
+        || containers().any(|it| it["ready"] == false && it["state"]["running"].is_object());
+    pod["spec"]["nodeName"].is_string()
+        && (pod["metadata"]["deletionTimestamp"].is_string() || (is_starting && !containers().any(is_stuck)))
+}
+
+/// Some objects refuse or mislead the next write until a controller has seen to them.
+async fn await_usable(cluster: &Cluster, address: &Address) -> Result<()> {
+    let (list, is_usable): (Request, fn(&Value) -> bool) = match address.resource.kind.as_str() {
+        "Namespace" => {
+            let accounts = format!("{}/serviceaccounts", address.path());
+            (Request::get(accounts), |account| account["metadata"]["name"] == "default")
+        }
+        "ResourceQuota" => (Request::list_of(address), |quota| {
+            quota["status"]["hard"].is_object() || quota["spec"]["hard"].is_null()
+        }),
+        "CustomResourceDefinition" => (Request::list_of(address), |definition| {
+            let mut conditions = definition["status"]["conditions"].as_array().into_iter().flatten();
+            conditions.any(|it| {
+                (it["type"] == "Established" && it["status"] == "True")
+                    || (it["type"] == "NamesAccepted" && it["status"] == "False")
+            })
+        }),
+        _ => return Ok(()),
+    };
+    if cluster.find(&address.path()).await?.is_some() {
+        cluster
+            .watch_until(list, PREREQUISITE_DEADLINE, |found| found.iter().any(|it| is_usable(it)))
+            .await?;
+    }
+    Ok(())
+}
+
+/// Until the store has taken no write for a moment, so that quotas and the like have caught up.
+async fn await_lull(cluster: &Cluster) {
+    let mut last = Value::Null;
+    for _ in 0..20 {
+        let list =
+            cluster.call(Request::get("/api/v1/namespaces").query("limit", "1")).await.unwrap_or_default();
+        let revision = list["metadata"]["resourceVersion"].clone();
+        if std::mem::replace(&mut last, revision) == last {
+            return;
+        }
+        sleep(TICK).await;
+    }
+}

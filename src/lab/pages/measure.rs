@@ -1,0 +1,177 @@
+//! Running one page in a lab, and gathering its statements.
+
+use anyhow::Result;
+
+use crate::{
+    base::error::{Failure, Kind},
+    engine::Mode,
+    lab::{Lab, Options, Order, OwnTeardown, Stage, State, down, reset, run, up},
+    load::FoundPage,
+    model::{
+        Abilities, Phase,
+        bash::Syntax,
+        exercise::{Action, Exercise},
+        journal::{Judgement, Statement, StatementKind, Verdict},
+    },
+    report::pages::TestedPage,
+    ui::terminal,
+};
+
+/// Pages that share this computer's loopback would answer on each other's ports.
+static PORTS: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+
+/// One page on one release.
+pub struct Job<'a> {
+    pub found: &'a FoundPage,
+    pub page: &'a Exercise,
+    pub order: Order,
+    pub options: Options,
+    pub abilities: Abilities,
+    pub has_own_lab: bool,
+    pub is_one_of_several: bool,
+}
+
+impl Job<'_> {
+    fn blank(&self) -> TestedPage {
+        TestedPage::new(&self.found.path, self.order.wishes.kubernetes, self.page.fences.clone())
+    }
+
+    fn failed(&self, error: &anyhow::Error) -> TestedPage {
+        let mut page = self.blank();
+        page.fail(Failure::of(error));
+        page
+    }
+}
+
+/// The lab that `--lab` names, if it is up.
+pub fn standing_lab(options: &Options) -> Result<Option<State>> {
+    let state = options.lab.as_ref().map(|_| State::of(&options.folder()?)).transpose()?.flatten();
+    Ok(state.filter(|state| state.stage == Stage::Ready))
+}
+
+pub async fn in_own_lab(job: &Job<'_>) -> TestedPage {
+    let has_own_loopback = job.options.confined && job.options.limits.offline;
+    let serves = job.page.commands().any(|command| Syntax::of(&command.text).serves());
+    let _turn = if serves && !has_own_loopback { Some(PORTS.lock().await) } else { None };
+    let mut lab = match run::claim_lab("test", &job.order, false, &job.options).await {
+        Ok((lab, _)) => lab,
+        Err(error) => return job.failed(&error),
+    };
+    let mut page = match up::bring_up(&mut lab, job.page, Phase::Ready).await {
+        Ok(()) => measure(&lab, job).await,
+        Err(error) => job.failed(&error),
+    };
+    if let Err(error) = end(lab, page.failure.is_some()).await {
+        page.fail(Failure::of(&error));
+    }
+    page
+}
+
+/// One after the other, with a reset before each. A lab that was up already stays up.
+pub async fn in_one_lab(jobs: &[&Job<'_>], mut take: impl FnMut(&Job, TestedPage)) {
+    let Some(first) = jobs.first() else { return };
+    let (mut lab, mut was_up) = (None, false);
+    let started = async {
+        was_up = standing_lab(&first.options)?.is_some();
+        if was_up {
+            lab = Some(Lab::open(&first.options)?);
+            return Ok(());
+        }
+        let (claimed, _) = run::claim_lab("test", &first.order, false, &first.options).await?;
+        up::bring_up(lab.insert(claimed), first.page, Phase::Ready).await
+    };
+    let started = started.await;
+    for job in jobs {
+        let page = match (&started, &mut lab) {
+            (Ok(()), Some(lab)) => {
+                lab.options = job.options.clone();
+                match reset::reset(lab, Some(&job.found.reference), OwnTeardown::Show).await {
+                    Ok(_) => measure(lab, job).await,
+                    Err(error) => {
+                        job.failed(&error.context("the cluster could not be cleaned for this page"))
+                    }
+                }
+            }
+            (Err(error), _) => job.failed(error),
+            (Ok(()), None) => continue,
+        };
+        take(job, page);
+    }
+    let ended = match lab {
+        Some(lab) if !was_up => end(lab, true).await,
+        // A confined shell ends with this command, and a later one must not take up its folder.
+        Some(lab) if lab.options.confined => async { lab.provider()?.shell_home().close().await }.await,
+        _ => Ok(()),
+    };
+    ended.unwrap_or_else(|error| terminal::report(&Failure::of(&error)));
+}
+
+/// The report holds what a page did, so its journal is kept only where something went wrong.
+async fn end(mut lab: Lab, keep_journal: bool) -> Result<()> {
+    if lab.state.stage != Stage::Down {
+        down::take_down(&mut lab, false).await?;
+    }
+    if keep_journal { Ok(()) } else { Ok(std::fs::remove_file(lab.folder.journal_file())?) }
+}
+
+async fn measure(lab: &Lab, job: &Job<'_>) -> TestedPage {
+    let mut page = TestedPage { server: lab.state.server.clone(), ..job.blank() };
+    let exercise = job.page;
+    let ran = async {
+        let engine = lab.engine(exercise.values(&job.options.set)?).await?;
+        for step in &exercise.steps {
+            engine.step(exercise, step, Mode::Run).await?;
+        }
+        if !exercise.expect.actions.is_empty() || !exercise.expect.predictions.is_empty() {
+            engine.expect(exercise, Mode::Run).await?;
+        }
+        anyhow::Ok(())
+    };
+    let failure = ran.await.err().map(|error| Failure::of(&error));
+    match lab.journal.history() {
+        Ok(history) => {
+            let next_step = history.next_step(exercise.steps.len());
+            let records = history
+                .steps
+                .values()
+                .flat_map(|step| &step.actions)
+                .chain(history.expect.iter().flat_map(|it| &it.commands));
+            page.examined.extend(records.filter_map(|record| record.examined.as_deref()).cloned());
+            let of_steps = history.steps.values().flat_map(|step| &step.end.predictions);
+            let of_expect =
+                history.expect.iter().flat_map(|it| &it.predictions).filter(|judged| judged.step.is_none());
+            page.add(of_steps.chain(of_expect).map(|judged| prediction(judged, job)));
+            if let Some(failure) = failure.as_ref().filter(|failure| failure.kind == Kind::Requirement) {
+                let (file, line) = place_of(next_step, job);
+                let command = format!("step {}", next_step.unwrap_or(exercise.steps.len()));
+                let unmet = Statement::new(StatementKind::Exit, file, line, &command);
+                page.add([Statement { verdict: Verdict::Differs, detail: failure.message.clone(), ..unmet }]);
+            }
+        }
+        Err(error) => page.fail(Failure::of(&error)),
+    }
+    failure
+        .filter(|failure| failure.kind != Kind::Requirement)
+        .into_iter()
+        .for_each(|failure| page.fail(failure));
+    page
+}
+
+/// Where a step's first action stands. Without a step, Expect's.
+fn place_of<'a>(step: Option<usize>, job: &Job<'a>) -> (&'a str, usize) {
+    let actions = step
+        .and_then(|number| job.page.step(number).ok())
+        .map_or(&job.page.expect.actions, |step| &step.actions);
+    actions.first().map_or((&job.found.reference, 1), |Action { place, .. }| (&place.file, place.lines.start))
+}
+
+fn prediction(judged: &Judgement, job: &Job) -> Statement {
+    let (file, line) = place_of(judged.step, job);
+    Statement {
+        verdict: judged.verdict,
+        expected: Some(judged.says.clone()),
+        observed: Some(judged.detail.clone()).filter(|_| judged.verdict != Verdict::NotMeasured),
+        detail: judged.detail.clone(),
+        ..Statement::new(StatementKind::Prediction, file, line, &judged.id)
+    }
+}

@@ -1,0 +1,186 @@
+//! `NAME.labctl.out`, format version 1: what a page's commands did, for later runs to be compared with.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::measure::Job;
+use crate::{
+    base::{input::Source, release::Release},
+    model::journal::{Examined, Statement, StatementKind, SteadyResult, Verdict},
+    report::pages::{TestedPage, first_change},
+};
+
+const VERSION: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Recording {
+    version: u32,
+    releases: Vec<Recorded>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Recorded {
+    kubernetes: Release,
+    commands: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct Entry {
+    command: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exit: Option<i32>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    output: String,
+    /// What the page stated, if that differed already.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    known: Option<String>,
+}
+
+pub fn file_of(reference: &str) -> PathBuf {
+    Path::new(reference).with_extension("labctl.out")
+}
+
+/// Records the page, or else compares it with its recording if it has one.
+pub fn apply(job: &Job, page: &mut TestedPage, record: bool) -> Result<()> {
+    let file = file_of(&job.found.reference);
+    let Some(release) = page
+        .server
+        .as_deref()
+        .and_then(Release::of_server)
+        .filter(|_| page.failure.is_none() && (record || file.exists()))
+    else {
+        return Ok(());
+    };
+    let mut recording: Recording =
+        if file.exists() { Source::read(&file)?.versioned(VERSION)? } else { Recording::default() };
+    if record {
+        let commands = page.examined.iter().filter_map(entry).collect();
+        recording.releases.retain(|recorded| recorded.kubernetes.minor != release.minor);
+        recording.releases.push(Recorded { kubernetes: release, commands });
+        recording.releases.sort_by_key(|recorded| recorded.kubernetes);
+        let text = serde_yaml::to_string(&Recording { version: VERSION, ..recording })?;
+        std::fs::write(&file, format!("# Written by `labctl test --record`.\n{text}"))
+            .with_context(|| format!("cannot write {}", file.display()))?;
+        page.examined
+            .iter_mut()
+            .flat_map(|it| &mut it.statement)
+            .for_each(|it| it.known = it.verdict == Verdict::Differs);
+    } else if let Some(recorded) =
+        recording.releases.iter().min_by_key(|recorded| recorded.kubernetes.minor.abs_diff(release.minor))
+    {
+        let statements = compare(&mut page.examined, &recorded.commands, &job.found.reference);
+        page.add(statements);
+    }
+    Ok(())
+}
+
+fn entry(examined: &Examined) -> Option<Entry> {
+    let differing = examined.statement.as_ref().filter(|statement| statement.verdict == Verdict::Differs);
+    let known =
+        differing.map(|statement| statement.expected.clone().unwrap_or_else(|| "it succeeds".to_owned()));
+    match (&examined.steady, differing) {
+        (Some(SteadyResult { command, exit, output, .. }), _) => {
+            Some(Entry { command: command.clone(), exit: Some(*exit), output: output.clone(), known })
+        }
+        (None, Some(statement)) => {
+            Some(Entry { command: statement.command.clone(), known, ..Entry::default() })
+        }
+        (None, None) => None,
+    }
+}
+
+/// Marks the differences that are as they were, and gives a statement for each recorded result.
+fn compare(examined: &mut [Examined], recorded: &[Entry], file: &str) -> Vec<Statement> {
+    // A command that stands several times is paired off in order.
+    let mut waiting: HashMap<&str, VecDeque<&Entry>> = HashMap::new();
+    recorded.iter().for_each(|entry| waiting.entry(&entry.command).or_default().push_back(entry));
+    let (mut statements, mut cause) = (Vec::new(), None);
+    for examined in examined {
+        let Some(now) = entry(examined) else { continue };
+        let then = waiting.get_mut(&*now.command).and_then(VecDeque::pop_front);
+        let mut is_finding = false;
+        if let Some(own) = examined.statement.as_mut().filter(|own| own.verdict == Verdict::Differs) {
+            own.known = then == Some(&now);
+            is_finding = !own.known;
+        }
+        let Some((steady, then)) = examined.steady.as_ref().zip(then) else { continue };
+        let change = match then.exit {
+            Some(exit) if exit != steady.exit => {
+                Some(format!("the exit code is {}, and was {exit}", steady.exit))
+            }
+            _ => first_change(&then.output, &steady.output),
+        };
+        let file = examined.statement.as_ref().map_or(file, |own| &own.file);
+        let mut statement = Statement {
+            verdict: if change.is_some() { Verdict::Differs } else { Verdict::Held },
+            detail: change.unwrap_or_default(),
+            expected: Some(then.output.clone()),
+            observed: Some(steady.output.clone()),
+            ..Statement::new(StatementKind::Recorded, file, steady.line, &steady.command)
+        };
+        if let Some(cause) = cause.filter(|_| statement.verdict == Verdict::Differs) {
+            statement.excuse(cause);
+        } else if !steady.only_reads && then.exit != Some(steady.exit) {
+            cause = Some(steady.line);
+        }
+        statements.extend((!is_finding).then_some(statement));
+    }
+    statements
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ran(command: &str, exit: i32, output: &str, verdict: Verdict) -> Examined {
+        let statement = Some(Statement { verdict, ..Statement::new(StatementKind::Exit, "f", 1, command) });
+        let steady = SteadyResult {
+            command: command.to_owned(),
+            line: 1,
+            exit,
+            output: output.to_owned(),
+            only_reads: false,
+        };
+        Examined { statement, steady: Some(steady), ..Examined::default() }
+    }
+
+    fn findings(then: &[Examined], mut now: Vec<Examined>) -> Vec<StatementKind> {
+        let added = compare(&mut now, &then.iter().filter_map(entry).collect::<Vec<_>>(), "f");
+        now.into_iter()
+            .flat_map(|it| it.statement)
+            .chain(added)
+            .filter(Statement::is_finding)
+            .map(|it| it.kind)
+            .collect()
+    }
+
+    #[test]
+    fn a_difference_is_known_only_while_it_stays_the_same() {
+        let then = [ran("a", 1, "refused", Verdict::Differs)];
+        assert_eq!(findings(&then, then.to_vec()), []);
+        assert_eq!(
+            findings(&then, vec![ran("a", 1, "refused otherwise", Verdict::Differs)]),
+            [StatementKind::Exit]
+        );
+    }
+
+    #[test]
+    fn a_changed_output_is_found_though_the_page_shows_none() {
+        let then = [ran("a", 0, "1", Verdict::Held), ran("a", 0, "2", Verdict::Held)];
+        assert_eq!(
+            findings(
+                &then,
+                vec![ran("new", 0, "", Verdict::Held), then[0].clone(), ran("a", 0, "3", Verdict::Held)]
+            ),
+            [StatementKind::Recorded]
+        );
+    }
+}

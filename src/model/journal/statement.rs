@@ -1,0 +1,143 @@
+//! A page's statement about one command, set against what the command did.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Judgement, Verdict};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Statement {
+    pub kind: StatementKind,
+    /// The file that it stands in, which for a scenario is one of several.
+    pub file: String,
+    /// The first line of the shown output, or else of the command.
+    pub line: usize,
+    pub command: String,
+    pub verdict: Verdict,
+    /// It differed already when the page was recorded.
+    pub known: bool,
+    /// The line of the command whose trouble keeps this one from being measured.
+    pub after: Option<usize>,
+    /// The page has been rewritten, and now shows what was observed.
+    #[serde(default)]
+    pub updated: bool,
+    pub expected: Option<String>,
+    pub observed: Option<String>,
+    pub detail: String,
+    /// The volatile parts that were not compared.
+    pub ignored: Vec<String>,
+    /// What a lab must have to measure it.
+    pub needs: Option<Lack>,
+    /// The shown output as it would hold.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub update: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StatementKind {
+    Output,
+    Exit,
+    Recorded,
+    Prediction,
+    Verify,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Lack {
+    Nodes,
+    Network,
+    Program(String),
+}
+
+impl Statement {
+    /// No id of an author's has a space.
+    pub const ID_PREFIX: &str = "line ";
+
+    /// One that is yet to be measured.
+    pub fn new(kind: StatementKind, file: &str, line: usize, command: &str) -> Self {
+        Self {
+            kind,
+            file: file.to_owned(),
+            line,
+            command: command.to_owned(),
+            verdict: Verdict::NotMeasured,
+            known: false,
+            updated: false,
+            after: None,
+            expected: None,
+            observed: None,
+            detail: String::new(),
+            ignored: Vec::new(),
+            needs: None,
+            update: None,
+        }
+    }
+
+    pub fn is_finding(&self) -> bool {
+        self.verdict == Verdict::Differs && !self.known && !self.updated
+    }
+
+    /// As one of an exercise's predictions.
+    pub fn as_judgement(&self, step: Option<usize>) -> Judgement {
+        let first_line = self.command.lines().next().unwrap_or_default();
+        Judgement {
+            id: format!("{}{}", Self::ID_PREFIX, self.line),
+            says: format!(
+                "`{first_line}` {}.",
+                if self.expected.is_some() { "prints what the page shows" } else { "succeeds" }
+            ),
+            detail: if self.verdict == Verdict::Held { self.why_it_holds() } else { self.detail.clone() },
+            expected: self.expected.clone().into(),
+            observed: self.observed.clone().into(),
+            verdict: self.verdict,
+            step,
+        }
+    }
+
+    pub fn why_it_holds(&self) -> String {
+        if self.ignored.is_empty() {
+            "as stated".to_owned()
+        } else {
+            format!("as shown, ignoring {}", self.ignored.join(", "))
+        }
+    }
+
+    /// Makes a mismatch the consequence of an earlier command's trouble.
+    pub fn excuse(&mut self, cause: usize) {
+        (self.verdict, self.after, self.update) = (Verdict::NotMeasured, Some(cause), None);
+        self.detail = format!("after line {cause}, which failed or did not run: {}", self.detail);
+    }
+}
+
+/// What the examination of one command leaves for the later ones, and for a recording.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Examined {
+    pub statement: Option<Statement>,
+    /// Generated values as the page shows them, and as they are here.
+    pub names: Vec<(String, String)>,
+    /// It would have changed something, and failed or did not run.
+    pub cause: Option<Cause>,
+    /// None unless it ran to a result that is worth recording.
+    pub steady: Option<SteadyResult>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cause {
+    pub line: usize,
+    /// It failed only because its object was there already.
+    pub met_its_object: bool,
+    pub needs: Option<Lack>,
+}
+
+/// A command's result without its volatile values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SteadyResult {
+    /// As the page has it, with no name filled in.
+    pub command: String,
+    pub line: usize,
+    pub exit: i32,
+    pub output: String,
+    pub only_reads: bool,
+}

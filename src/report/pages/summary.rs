@@ -1,0 +1,80 @@
+//! The words that every report of a test shares.
+
+use std::collections::BTreeMap;
+
+use super::{PageResult, Test};
+use crate::model::journal::{Lack, Statement, Verdict};
+
+impl Test {
+    /// A few sentences: pages, statements, and what would measure the rest.
+    pub fn summary(&self) -> Vec<String> {
+        let pages = PageResult::ALL.map(|result| {
+            (self.pages.iter().filter(|page| page.result == result).count(), result.to_string())
+        });
+        let count = |test: &dyn Fn(&Statement) -> bool| self.statements().filter(|(_, it)| test(it)).count();
+        let statements = ["held", "differs", "known", "updated", "open", "not measured"]
+            .map(|word| (count(&|it| standing(it) == word), word.to_owned()));
+        let mut lines =
+            vec![format!("Pages: {}.", listed(&pages)), format!("Statements: {}.", listed(&statements))];
+        let mut lacks: BTreeMap<&Lack, usize> = BTreeMap::new();
+        self.statements()
+            .filter_map(|(_, it)| it.needs.as_ref())
+            .for_each(|lack| *lacks.entry(lack).or_default() += 1);
+        let mut programs = Vec::new();
+        for (lack, count) in lacks {
+            match lack {
+                Lack::Nodes => lines.push(format!(
+                    "A topology with nodes, such as `--topology solo`, would measure {count} more."
+                )),
+                Lack::Network => {
+                    lines.push(format!("The internet, or `--map URL=DIR`, would measure {count} more."))
+                }
+                Lack::Program(name) => programs.push((count, format!("need {name}"))),
+            }
+        }
+        lines.extend((!programs.is_empty()).then(|| format!("Programs are missing: {}.", listed(&programs))));
+        lines
+    }
+}
+
+fn listed(counts: &[(usize, String)]) -> String {
+    let parts: Vec<String> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, word)| match (count, word.as_str()) {
+            (2.., "differs") => format!("{count} differ"),
+            (_, "no commands") => format!("{count} with no commands"),
+            (_, "error") => format!("{count} in error"),
+            _ => format!("{count} {word}"),
+        })
+        .collect();
+    if parts.is_empty() { "none".to_owned() } else { parts.join(", ") }
+}
+
+/// The verdict, or what excuses a difference.
+pub fn standing(statement: &Statement) -> &'static str {
+    match statement.verdict {
+        Verdict::Differs if statement.updated => "updated",
+        Verdict::Differs if statement.known => "known",
+        verdict => verdict.name(),
+    }
+}
+
+pub fn place(statement: &Statement) -> String {
+    format!("{}:{}", statement.file, statement.line)
+}
+
+pub fn first_line(command: &str) -> String {
+    let mut lines = command.lines();
+    let first = lines.next().unwrap_or_default().trim_end_matches([' ', '\\']);
+    if lines.next().is_some() { format!("{first} …") } else { first.to_owned() }
+}
+
+/// Why a statement has its verdict.
+pub fn reason(statement: &Statement) -> String {
+    if statement.verdict == Verdict::Held && statement.detail.is_empty() {
+        statement.why_it_holds()
+    } else {
+        statement.detail.clone()
+    }
+}

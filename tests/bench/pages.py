@@ -1,0 +1,64 @@
+"""The cases for `labctl test`."""
+
+import shutil
+import sys
+from collections.abc import Callable, Iterable
+
+from harness import Bench, report, spread
+
+
+def write_page(bench: Bench, name: str, fences: Iterable[str], tag: str = "console") -> None:
+    path = bench.folder / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("".join(f"Next:\n\n```{tag}\n{fence}\n```\n\n" for fence in fences))
+
+
+def side_by_side(bench: Bench) -> None:
+    for number in range(6):
+        name = f"yard-{number}"
+        verbs = [f"create namespace {name}", f"run box --image=none -n {name}", f"get pod -n {name}"]
+        write_page(bench, f"six/{number}.md", (f"$ kubectl {verb}" for verb in [*verbs, f"delete namespace {name}"]))
+    samples = bench.alternate(lambda: bench.do("test six"), lambda: bench.do("test six --jobs 1"))
+    report("Six namespace pages together", samples, 0.4)
+
+
+def each_command(bench: Bench) -> None:
+    """A page of 201 commands less a page of one, so that the start of each tool drops out."""
+    if not shutil.which("scrut"):
+        print("SKIPPED: the cost of each command; `cargo install scrut` gives its baseline.", file=sys.stderr)
+        return
+    for count in (1, 201):
+        fences = [f"$ echo line {number}\nline {number}" for number in range(count)]
+        write_page(bench, f"labctl-{count}.md", fences)
+        write_page(bench, f"scrut-{count}.md", fences, "scrut")
+    bench.do("up")
+
+    def ours(count: int) -> float:
+        return bench.do(f"test labctl-{count}.md --lab default --strict")
+
+    def theirs(count: int) -> float:
+        return bench.seconds(["scrut", "test", f"scrut-{count}.md"])
+
+    def of_200(tool: Callable[[int], float]) -> float:
+        return tool(201) - tool(1)
+
+    report("200 trivial commands", bench.alternate(lambda: of_200(ours), lambda: of_200(theirs)), 1.0)
+
+
+def write_tree(bench: Bench, count: int) -> None:
+    for number in range(count):
+        table = "$ kubectl get namespace default\nNAME      STATUS   AGE\ndefault   Active   1d"
+        write_page(bench, f"tree-{count}/{number}.md", [f"$ echo {number}\n{number}", table] * 5)
+
+
+def dry_run(bench: Bench) -> None:
+    write_tree(bench, 200)
+    write_tree(bench, 2000)
+    samples = bench.alternate(lambda: bench.do("test tree-2000 --dry-run"), lambda: bench.do("test tree-200 --dry-run"))
+    report("A dry run of 2,000 pages", samples, 11)
+
+
+def memory_for_pages(bench: Bench) -> None:
+    write_tree(bench, 200)
+    peak = bench.peak_megabytes(bench.labctl("test tree-200"))
+    print(f"| Peak memory for 200 pages | {spread([peak], 'MB')} | | | 100 MB: {'met' if peak < 100 else 'MISSED'} |")

@@ -1,0 +1,220 @@
+//! `labctl test`, on pages with nothing written for labctl.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{Ran, Sandbox};
+
+fn write(sandbox: &Sandbox, name: &str, text: &str) {
+    sandbox.write(name, text.replace("'''", "```"));
+}
+
+fn test(sandbox: &Sandbox, arguments: &[&str]) -> Ran {
+    sandbox.run(&[&["test", "--offline"], arguments].concat())
+}
+
+fn with_programs() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["download"]).success();
+    sandbox
+}
+
+fn page<'a>(document: &'a Value, path: &str) -> &'a Value {
+    document["pages"].as_array().unwrap().iter().find(|page| page["path"] == path).unwrap()
+}
+
+/// Each statement as `line kind verdict`, and `after` where there is one.
+fn verdicts(page: &Value) -> Vec<String> {
+    let line = |it: &Value| {
+        let after = it["after"].as_u64().map(|line| format!(" after {line}")).unwrap_or_default();
+        format!("{} {} {}{after}", it["line"], it["kind"].as_str().unwrap(), it["verdict"].as_str().unwrap())
+    };
+    page["statements"].as_array().unwrap().iter().map(line).collect()
+}
+
+const TRUE: &str = r#"# All of this is true
+
+'''console
+$ kubectl create namespace yard
+namespace/yard created
+$ kubectl -n yard apply -f https://docs.invalid/examples/web.yaml
+replicationcontroller/web created
+'''
+
+## Look
+
+'''shell
+kubectl -n yard get pods
+'''
+
+The output is similar to this:
+
+'''shell
+NAME        STATUS    AGE
+web-x7k2p   Pending   4d
+'''
+
+'''shell
+kubectl -n yard label pod web-x7k2p seen=yes
+kubectl -n yard get pod <pod-name>
+kubectl apply -f note.yaml
+kubectl proxy --port=8001
+curl -s --noproxy '*' 127.0.0.1:8001/readyz
+kubectl get configmap missing
+'''
+
+It fails:
+
+'''
+Error from server (NotFound): configmaps "missing" not found
+'''
+
+<!-- labctl: since 1.99 -->
+'''shell
+false
+'''
+
+'''shell
+kubectl delete namespace yard
+'''
+"#;
+
+const STALE: &str = r#"# Some of this is not
+
+'''console
+$ kubectl create configmap note --from-literal=a=1
+configmap/note created
+$ kubectl get configmap note
+NAME   DATA   AGE
+note   2      5m
+$ kubectl logs box
+hello
+$ kubectl get service typo | wc -l
+$ kubectl create -f absent.yaml
+$ kubectl get configmap other -o name
+configmap/other
+$ no-such-tool --version
+'''
+"#;
+
+const WEB: &str = "{apiVersion: v1, kind: ReplicationController, metadata: {name: web},\n \
+    spec: {template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i}]}}}}\n";
+
+#[test]
+fn a_folder_gets_a_verdict_on_every_statement_and_one_pages_trouble_stops_no_other() {
+    let sandbox = with_programs();
+    write(&sandbox, "docs/true.md", TRUE);
+    write(&sandbox, "docs/stale.md", STALE);
+    write(&sandbox, "docs/prose.md", "# Only words\n");
+    sandbox.write("docs/broken.md", b"# caf\xe9\n");
+    sandbox.write("docs/note.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: beside}}\n");
+    sandbox.write("examples/web.yaml", WEB);
+    let reports = ["--report", "r.json", "--report", "r.xml", "--report", "r.html", "--report", "r.md"];
+    test(&sandbox, &[&["docs", "--map", "https://docs.invalid/examples/=examples"], &reports[..]].concat())
+        .exits(2)
+        .prints("docs/stale.md:7: differs $ kubectl get configmap note")
+        .prints("broken.md:1: this is not UTF-8 text")
+        .prints("Pages: 1 held, 1 differs, 1 with no commands, 1 in error.")
+        .prints("`--topology solo`, would measure 1 more")
+        .prints("1 need no-such-tool");
+
+    let report = |extension: &str| fs::read_to_string(sandbox.path(&format!("r.{extension}"))).unwrap();
+    let document: Value = serde_json::from_str(&report("json")).unwrap();
+    let true_page = page(&document, "docs/true.md");
+    assert_eq!(
+        (&true_page["result"], &true_page["server"]),
+        (&json!("held"), &json!("v1.34.3")),
+        "{true_page:#}"
+    );
+    assert_eq!(verdicts(true_page).len(), 10);
+    assert_eq!(
+        verdicts(page(&document, "docs/stale.md")),
+        [
+            "5 output held",
+            "7 output differs",
+            "10 output not measured",
+            "11 exit differs",
+            "12 exit differs",
+            "14 output not measured after 12",
+            "15 exit not measured"
+        ]
+    );
+    assert!(report("xml").contains(r#"failures="3""#) && report("md").contains("docs/stale.md:7"));
+    assert!(report("html").contains("&lt;pod-name&gt;") || report("html").contains("get pod web-"));
+    assert!(crate::local::servers(&sandbox).is_empty());
+}
+
+const DRIFTING: &str = "1. Look:\r\n\r\n   '''console\r\n   $ kubectl get namespace default\r\n   NAME      STATUS   AGE\r\n   \
+    default   Frozen   9d\r\n   $ cat value.txt\r\n   '''\r\n";
+
+#[test]
+fn a_difference_can_be_recorded_as_known_or_written_into_the_page() {
+    let lab = Sandbox::with_local_lab(&[]);
+    lab.run(&["download"]).success();
+    write(&lab, "page.md", DRIFTING);
+    lab.write("value.txt", "one\n");
+    let test = |flags: &[&str]| test(&lab, &[&["page.md", "--lab", "default"], flags].concat());
+    test(&["-o", "github"])
+        .exits(1)
+        .prints("::error file=page.md,line=5,title=differs::$ kubectl get namespace default%0A");
+
+    test(&["--record"]).success().prints("1 known");
+    assert!(fs::read_to_string(lab.path("page.labctl.out")).unwrap().contains("one"));
+    test(&[]).success().prints("1 known");
+    lab.write("value.txt", "two\n");
+    let changed = test(&["-o", "json"]).exits(1).json();
+    assert_eq!(
+        verdicts(&changed["pages"][0]),
+        ["5 output differs", "7 exit held", "4 recorded held", "7 recorded differs"]
+    );
+
+    fs::remove_file(lab.path("page.labctl.out")).unwrap();
+    test(&["--update"]).success().prints("page.md:5: updated");
+    assert_eq!(
+        fs::read_to_string(lab.path("page.md")).unwrap(),
+        DRIFTING.replace("'''", "```").replace("Frozen", "Active")
+    );
+    test(&["--strict"]).success();
+
+    lab.run(&["reset", "--exercise", "page.md"]).success();
+    lab.run(&["step", "1", "--trust"]).success().prints("held: line 5");
+    lab.run(&["expect"]).success().prints("Predictions: 1 held.");
+}
+
+#[test]
+fn releases_are_compared_with_nothing_recorded() {
+    let sandbox = with_programs();
+    sandbox.run(&["download", "--kubernetes", "1.22"]).success();
+    write(
+        &sandbox,
+        "page.md",
+        "'''sh\nkubectl get namespace default\nkubectl api-versions | grep ^batch/\n'''\n",
+    );
+    let document = test(&sandbox, &["page.md", "--kubernetes", "1.34,1.22", "-o", "json"]).success().json();
+    let change = json!({"path": "page.md", "line": 3, "command": "kubectl api-versions | grep ^batch/", "from": "1.22.4", "to": "1.34.3", "detail": "- batch/v1beta1"});
+    assert_eq!(document["changes"], json!([change]));
+}
+
+#[test]
+fn a_dry_run_and_bad_usage_start_no_lab() {
+    let sandbox = Sandbox::new();
+    write(&sandbox, "docs/true.md", TRUE);
+    write(&sandbox, "words/prose.md", "# Only words\n");
+    let read = test(&sandbox, &["docs", "--dry-run", "-o", "json"]).success().json();
+    let roles: Vec<&Value> =
+        read["pages"][0]["fences"].as_array().unwrap().iter().map(|fence| &fence["role"]).collect();
+    assert_eq!(roles, ["command", "command", "output", "command", "output", "command", "command"]);
+    test(&sandbox, &["words"]).exits(2).says("nothing to test");
+    test(&sandbox, &["absent"]).exits(2).says("absent");
+    test(&sandbox, &["docs", "--report", "r.txt"]).exits(2).says(".xml, .json, .md, .html");
+    test(&sandbox, &["docs", "--update", "--kubernetes", "1.29,1.34"]).exits(2).says("only one release");
+    assert!(!sandbox.path("state/labs").exists());
+}
+
+#[test]
+fn labctls_own_manual_is_not_stale() {
+    let docs = concat!(env!("CARGO_MANIFEST_DIR"), "/docs");
+    let document = test(&with_programs(), &[docs, "-o", "json"]).success().json();
+    assert_eq!(page(&document, &format!("{docs}/testing-pages.md"))["result"], "held");
+}
