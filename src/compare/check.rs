@@ -14,7 +14,10 @@ pub struct Comparison {
 
 /// The comparison, or why the reading cannot decide it.
 pub fn measure(test: &Test, reading: Reading, values: &Values) -> Result<Comparison, String> {
-    let has_path = test.path.as_ref().is_some_and(|path| !path.is_whole());
+    // Every object has these, so to ask for one is to ask for the object.
+    let is_always_there =
+        |path: &str| [".", ".kind", ".metadata", ".metadata.name", ".metadata.uid"].contains(&path);
+    let has_path = test.path.as_ref().is_some_and(|path| !is_always_there(&path.to_string()));
     let asks_for_existence =
         !has_path && matches!(test.matcher, Some(Matcher::Present(_) | Matcher::Equals(Value::Null)));
     match reading {

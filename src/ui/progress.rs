@@ -1,19 +1,35 @@
 //! Progress on stderr: a live line for each job on a terminal, plain lines elsewhere.
 
 use std::{
-    sync::{Mutex, PoisonError},
-    time::Duration,
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
 };
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::screen::{self, LINES};
 
+static IS_ONE_OF_MANY: AtomicBool = AtomicBool::new(false);
+
+/// From now on only long jobs say what they do, since there will be hundreds.
+pub fn only_long_jobs() {
+    IS_ONE_OF_MANY.store(true, Ordering::Relaxed);
+}
+
+fn silence() -> Duration {
+    Duration::from_secs(if IS_ONE_OF_MANY.load(Ordering::Relaxed) { 20 } else { 0 })
+}
+
 /// The line of one job, such as a node. It disappears when dropped.
 pub struct Line {
     label: String,
     bar: Option<ProgressBar>,
     last: Mutex<String>,
+    /// When it starts to speak, where there is no terminal.
+    speaks_from: Instant,
 }
 
 impl Line {
@@ -30,7 +46,7 @@ impl Line {
             bar.enable_steady_tick(Duration::from_millis(120));
             bar
         });
-        Self { label, bar, last: Mutex::default() }
+        Self { label, bar, last: Mutex::default(), speaks_from: Instant::now() + silence() }
     }
 
     /// Says what the job does or waits for now. Saying the same again prints nothing.
@@ -39,6 +55,7 @@ impl Line {
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
         match &self.bar {
             Some(bar) => bar.set_message(screen::clean(&crate::base::secrets::mask(message))),
+            None if Instant::now() < self.speaks_from => return,
             None if *last != message => screen::note(format!("{}: {message}", self.label)),
             None => {}
         }
@@ -64,10 +81,11 @@ impl Line {
 /// Awaits `work`, and says what it waits for unless it ends within a second.
 pub async fn waiting_for<T>(what: &str, work: impl Future<Output = T>) -> T {
     let mut work = std::pin::pin!(work);
-    if let Ok(done) = tokio::time::timeout(Duration::from_secs(1), &mut work).await {
+    if let Ok(done) = tokio::time::timeout(Duration::from_secs(1).max(silence()), &mut work).await {
         return done;
     }
-    let line = Line::new("waiting");
+    let mut line = Line::new("waiting");
+    line.speaks_from = Instant::now();
     line.say(what);
     work.await
 }

@@ -68,6 +68,7 @@ pub async fn test(request: &Request, options: &Options) -> Result<Test> {
     }
     admit(&jobs, request)?;
     let (count, ended) = (jobs.len(), Cell::new(0));
+    progress::only_long_jobs();
     let line = progress::Line::new("pages");
     line.tick(format!("0 of {count}"));
     let conclude = |job: &Job, mut page: TestedPage| {
