@@ -13,6 +13,7 @@ use crate::{base::input::Source, load::pattern};
 
 /// So that a page of nothing but fences is refused at once.
 const MOST_FENCES: usize = 5000;
+const MOST_LINES: usize = 20_000;
 
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^(?<lead>[ \t>]*(?:(?:[-*+]|[0-9]{1,9}[.)])[ \t]+)?)(?<marker>`{3,}|~{3,})(?<info>[^`]*)$")
@@ -75,6 +76,10 @@ impl Code {
 /// The page's title, if its front matter gives one, and its parts.
 pub fn scan(source: &Source) -> Result<(Option<String>, Vec<Part>)> {
     let lines: Vec<&str> = source.text.lines().collect();
+    if lines.len() > MOST_LINES {
+        let failure = source.error(MOST_LINES + 1, format!("a page may have {MOST_LINES} lines at most"));
+        bail!(failure.hint("split the page"));
+    }
     let (title, start) = front_matter(&lines);
     let last_comment_end = lines.iter().rposition(|line| line.contains("-->"));
     let mut scanner =
@@ -215,7 +220,7 @@ impl Scanner<'_> {
                 break;
             }
         }
-        self.parts.push(Part::Text { line: start + 1, text: text + rest });
+        self.parts.push(Part::Text { line: at + 1, text: text + rest });
         Ok(at + 1)
     }
 

@@ -97,7 +97,7 @@ fn nests_too_deeply(tokens: &[Token]) -> bool {
             "for" | "while" | "until" if may_start > 0 => open.push("done"),
             "coproc" => open.push(""),
             _ if open.last() == Some(&word) && (after_operator || [")", "]]"].contains(&word)) => {
-                drop(open.pop())
+                open.truncate(open.len() - 1)
             }
             _ => {}
         }

@@ -10,7 +10,7 @@ use super::{
 };
 
 /// After this many parses of one unfinished command, the rest of the script is taken to belong to it.
-const MOST_TRIES: usize = 200;
+const MOST_TRIES: usize = 64;
 /// After this many, only a line that could close something is worth another.
 const EAGER_TRIES: usize = 8;
 

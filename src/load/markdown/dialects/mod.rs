@@ -8,7 +8,10 @@ mod plain;
 use anyhow::Result;
 
 pub use self::killercoda::{INDEX_NAME, is_scenario, load_scenario};
-use super::{parts::Part, reading::Surroundings};
+use super::{
+    parts::{Intent, Part},
+    reading::Surroundings,
+};
 use crate::{base::input::Source, model::exercise::Exercise};
 
 /// Each marks a page up in turn. Then the first that can arranges it into steps.
@@ -39,9 +42,23 @@ pub struct Arranged {
     pub digests: Vec<String>,
 }
 
+/// Code that shares its lines with markup could neither be pointed at nor rewritten.
+fn pass_over_altered(parts: &mut [Part], source: &Source) {
+    let lines: Vec<&str> = source.text.lines().collect();
+    for part in parts {
+        if let Part::Code(code) = part
+            && code.first_line > code.line
+            && !code.text.lines().zip(lines.iter().skip(code.line)).all(|(own, line)| line.ends_with(own))
+        {
+            code.intent = Intent::PassedOver("markup shares a line with it");
+        }
+    }
+}
+
 pub fn arrange(source: &Source, surroundings: &Surroundings) -> Result<Arranged> {
     let (title, parts) = super::parts::scan(source)?;
-    let parts = DIALECTS.iter().fold(parts, |parts, dialect| dialect.mark_up(parts));
+    let mut parts = DIALECTS.iter().fold(parts, |parts, dialect| dialect.mark_up(parts));
+    pass_over_altered(&mut parts, source);
     let mut page = Page { source, surroundings, parts };
     let arranged = DIALECTS.iter().find_map(|dialect| dialect.arrange(&mut page).transpose());
     let mut arranged = arranged.transpose()?.unwrap_or_default();

@@ -160,8 +160,8 @@ pub fn script(code: &Code, file: &str, least: Likeness) -> Vec<Entry> {
             entries.extend(at_prompts(&lines[start..], code.first_line + start, file, None));
             break;
         }
-        let follows_listing =
-            head == Some(next) && entries.last().is_some_and(|last| LISTS.is_match(&last.text));
+        let follows_listing = head == Some(next)
+            && entries.last().is_some_and(|last| last.stated.output.is_none() && LISTS.is_match(&last.text));
         let is_output = |line: &str| match likeness(line) {
             Likeness::Bare if line.contains('=') => least > Likeness::Bare && follows_listing,
             Likeness::Bare => least > Likeness::Bare && line.trim() != "true" && !defines(&code.text, line),

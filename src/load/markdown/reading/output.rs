@@ -85,7 +85,12 @@ pub fn judge(
     let kind = shape::kind(text).or(["yaml", "yml", "json"].contains(&language).then_some(Kind::Document));
     let prints = commands.iter().map(prints).max().unwrap_or(Prints::Nothing);
     let is_among = |quoted: &str| {
-        commands.iter().any(|entry| quoted.split_whitespace().take(3).all(|word| entry.text.contains(word)))
+        commands.iter().any(|entry| {
+            quoted
+                .split_whitespace()
+                .take(3)
+                .all(|word| entry.text.split_whitespace().any(|it| it.starts_with(word)))
+        })
     };
     let can_print = match kind {
         Some(Kind::Error) => true,
