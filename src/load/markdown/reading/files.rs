@@ -4,11 +4,18 @@ use std::{path::Path, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{Entry, prose, shape};
+use super::{Entry, Reader, Reading, output, prose, shape};
 use crate::{
     base::text::shell_word,
-    load::{markdown::parts::Code, pattern},
-    model::exercise::Purpose,
+    load::{
+        assets,
+        markdown::{flow::Block, parts::Code},
+        pattern,
+    },
+    model::{
+        bash::Syntax,
+        exercise::{FenceRole, Purpose},
+    },
 };
 
 static FILE_FLAG: LazyLock<Regex> = LazyLock::new(|| {
@@ -19,8 +26,94 @@ static FILE_FLAG: LazyLock<Regex> = LazyLock::new(|| {
 static TITLE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?:\b(?:title|file|filename)=["']?|^\w+:)([\w./-]+\.\w+)"#));
 
+impl Reader<'_> {
+    pub(super) fn as_file(
+        &self,
+        code: &Code,
+        ahead: &[Block],
+        could_be_output: bool,
+    ) -> Option<(String, &'static str)> {
+        let is_printed = shape::kind(&code.text).is_some_and(|kind| kind != shape::Kind::Document);
+        if is_printed || code.text.lines().any(shape::is_elision) {
+            return None;
+        }
+        let is_manifest = shape::is_whole_manifest(&code.text);
+        let mut section =
+            ahead.iter().take(8).take_while(|it| matches!(it, Block::Paragraph(_) | Block::Code(_)));
+        let next = section.find_map(|block| if let Block::Code(next) = block { Some(next) } else { None });
+        let sent = next.and_then(|next| first_sent(&next.text)).filter(|_| is_manifest);
+        let after = ahead.first().and_then(|it| {
+            if let Block::Paragraph(text) = it { prose::file_saved_after(text) } else { None }
+        });
+        let named = titled(code).or(self.prose.file_to_save()).or(self_named(code)).or(after);
+        let is_data = |name: &&str| [".yaml", ".yml", ".json"].iter().any(|end| name.ends_with(end));
+        let named =
+            named.filter(|name| !is_data(name) || shape::kind(&code.text) == Some(shape::Kind::Document));
+        let edited = self.edited().filter(|name| is_manifest && is_data(&name.as_str()));
+        let is_new = |name: &str| {
+            !self.files.contains(plain(name))
+                && !self.samples.contains_key(plain(name))
+                && assets::within(self.surroundings.folder, name).is_none()
+        };
+        match (named, sent) {
+            (Some(_), Some(sent)) if self.prose.mentions(plain(sent)) => {
+                Some((sent.to_owned(), "the prose names it"))
+            }
+            (Some(name), _) if assets::is_inward(name.as_ref()) && !name.starts_with('~') => {
+                Some((name.to_owned(), "the page names it"))
+            }
+            _ if edited.is_some() => edited.map(|name| (name, "the command before it opens that file")),
+            (_, Some(sent)) if is_new(sent) || !could_be_output && !self.is_given(sent) => {
+                Some((sent.to_owned(), "the next command sends it"))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the page comes with a file, so that a fence can only be a picture of it.
+    fn is_given(&self, name: &str) -> bool {
+        self.samples.contains_key(plain(name)) || assets::within(self.surroundings.folder, name).is_some()
+    }
+
+    /// The file that the last command opens in an editor.
+    fn edited(&self) -> Option<String> {
+        let last = self.readings[self.latest.filter(|it| !it.is_cut_off)?.index].entries.last()?;
+        let editor = Syntax::of(&last.text).calls.into_iter().rfind(output::is_editor)?;
+        editor.arguments.last().filter(|_| editor.program != "kubectl").cloned()
+    }
+
+    pub(super) fn save(&mut self, code: &Code, name: &str, why: &str) -> Reading {
+        self.files.insert(plain(name).to_owned());
+        let entries = vec![saving(code, name)];
+        Reading { entries, ..Reading::new(code, FenceRole::File, format!("saved as {name}: {why}")) }
+    }
+
+    /// Notes the files that commands name. One that is a sample, and nowhere else, is downloaded first.
+    pub(super) fn fetch_samples(&mut self, reading: &mut Reading) {
+        let mut downloads = Vec::new();
+        for entry in &reading.entries {
+            let is_reader = entry.text.contains("kubectl ") && !entry.text.contains('>');
+            for word in assets::words(&entry.text).filter(|word| word.contains('.')) {
+                let is_download = word.contains("://") && !is_reader;
+                let name = if is_download { word.rsplit('/').next().unwrap_or(word) } else { plain(word) };
+                if self.files.insert(name.to_owned())
+                    && is_reader
+                    && let Some((line, url)) = self.samples.get(name)
+                    && assets::within(self.surroundings.folder, name).is_none()
+                {
+                    downloads.push(downloading(url, name, *line));
+                }
+            }
+        }
+        if !downloads.is_empty() {
+            reading.entries.splice(..0, downloads);
+            reading.script = None;
+        }
+    }
+}
+
 /// The first local manifest that some commands send, unless they write it first.
-pub fn first_sent(commands: &str) -> Option<&str> {
+fn first_sent(commands: &str) -> Option<&str> {
     let name = FILE_FLAG.captures(commands)?.get(1)?;
     let before = shape::code_lines(&commands[..name.start()]);
     let is_written = |line: &str| {
@@ -30,12 +123,12 @@ pub fn first_sent(commands: &str) -> Option<&str> {
 }
 
 /// The name in a fence's `title=`.
-pub fn titled(code: &Code) -> Option<&str> {
+fn titled(code: &Code) -> Option<&str> {
     Some(TITLE.captures(&code.info)?.get(1)?.as_str())
 }
 
 /// The name in a first line such as `# pod.yaml`.
-pub fn self_named(code: &Code) -> Option<&str> {
+fn self_named(code: &Code) -> Option<&str> {
     let comment = code.text.lines().next()?.strip_prefix('#')?.trim();
     prose::file_names(comment).find(|name| *name == comment)
 }
@@ -44,7 +137,7 @@ pub fn plain(name: &str) -> &str {
     name.trim_start_matches("./")
 }
 
-pub fn saving(code: &Code, name: &str) -> Entry {
+fn saving(code: &Code, name: &str) -> Entry {
     let text = textwrap::dedent(&code.text);
     // Longer than any line that could be taken for it.
     let longest = text.lines().filter(|line| line.starts_with("EOF")).map(str::len).max();
@@ -62,7 +155,7 @@ pub fn saving(code: &Code, name: &str) -> Entry {
 }
 
 /// What a reader does who clicks on a sample.
-pub fn downloading(url: &str, name: &str, line: usize) -> Entry {
+fn downloading(url: &str, name: &str, line: usize) -> Entry {
     let text = format!("curl -fsSL -o {} {}", shell_word(name), shell_word(url));
     Entry::generated(text, Purpose::Prepares, line..line + 1)
 }
