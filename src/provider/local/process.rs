@@ -84,7 +84,7 @@ impl Process {
             if holders.is_empty() && !is_running {
                 return Ok(());
             }
-            let refusal = holders.into_iter().filter_map(|pid| kill(pid).err()).last();
+            let refusal = holders.into_iter().fold(None, |refusal, pid| kill(pid).err().or(refusal));
             if started.elapsed() > STOP_DEADLINE {
                 let reason = refusal.map(|refusal| format!(": {refusal}")).unwrap_or_default();
                 let failure = Failure::unavailable(format!("{} does not stop{reason}", self.name));
