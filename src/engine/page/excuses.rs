@@ -118,3 +118,9 @@ pub fn of_differences(facts: &Facts, shown: &str, differences: &[Difference]) ->
     };
     Some((why.to_owned(), Some(Lack::Nodes)))
 }
+
+/// The object that the server did not find.
+pub fn missing_object(stderr: &str) -> Option<String> {
+    static NOT_FOUND: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([^"]+)" not found"#));
+    Some(NOT_FOUND.captures(stderr)?[1].to_owned())
+}

@@ -43,6 +43,8 @@ pub struct Examiner {
     volatile: Vec<Regex>,
     names: Names,
     cause: Option<Cause>,
+    /// Each object that a finding has missed, with that finding's line.
+    missed: Vec<(String, usize)>,
     /// The commands so far, with the files that they name.
     set_by_page: String,
     /// What the present fence's commands have printed since the last shown output.
@@ -196,12 +198,23 @@ impl Examiner {
 
     fn conclude(
         &mut self,
-        examined: Examined,
+        mut examined: Examined,
         answer: &mut Answer,
         text: &str,
         command: &Command,
         is_examined: bool,
     ) {
+        // What is named after a missing object, as its Secret is, is missing for the same reason.
+        let is_same = |name: &String, earlier: &String| {
+            name.strip_prefix(earlier).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+        };
+        if let Some((_, line)) = self
+            .missed
+            .iter()
+            .find(|(earlier, _)| examined.missed.as_ref().is_some_and(|name| is_same(name, earlier)))
+        {
+            examined.statement.iter_mut().for_each(|statement| statement.excuse(*line));
+        }
         self.remember(&examined);
         self.set_by_page += &format!("{text}\n");
         match (&answer.run, command.ends_fence || command.stated.output.is_some()) {
@@ -247,6 +260,7 @@ impl Examiner {
 
     fn remember(&mut self, examined: &Examined) {
         self.names.learn(&examined.names);
+        self.missed.extend(examined.missed.clone().zip(examined.statement.as_ref().map(|it| it.line)));
         if examined.cause.as_ref().is_some_and(|new| !new.met_its_object || self.cause.is_none()) {
             self.cause.clone_from(&examined.cause);
         }

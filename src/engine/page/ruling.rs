@@ -87,7 +87,13 @@ pub fn rule(facts: &Facts, answer: &Answer, context: &Context, cause: Option<&Ca
         statement.needs.clone_from(&cause.needs);
     }
     let is_cause = is_troubled && !facts.syntax.only_reads() && statement.after.is_none();
+    let missed = answer
+        .run
+        .as_ref()
+        .filter(|_| statement.verdict == Verdict::Differs)
+        .and_then(|run| excuses::missing_object(&run.stderr));
     Examined {
+        missed,
         cause: is_cause.then(|| Cause { line, met_its_object, needs: statement.needs.clone() }),
         statement: Some(statement)
             .filter(|it| stated.purpose != Purpose::Prepares || it.verdict != Verdict::Held),

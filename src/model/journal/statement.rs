@@ -119,6 +119,8 @@ pub struct Examined {
     pub names: Vec<(String, String)>,
     /// It would have changed something, and failed or did not run.
     pub cause: Option<Cause>,
+    /// The name of the object for want of which it failed.
+    pub missed: Option<String>,
     /// None unless it ran to a result that is worth recording.
     pub steady: Option<SteadyResult>,
 }
