@@ -83,7 +83,7 @@ impl Answer {
     /// The server's answer about `subject`. An answer that does not judge the request is an error.
     pub fn of_exchange(exchange: &Exchange, subject: &str) -> Result<Self> {
         let accepted = exchange.succeeded();
-        if !accepted && !judges_the_request(&exchange) {
+        if !accepted && !judges_the_request(exchange) {
             let failure =
                 exchange.clone().accepted().err().map(|failure| failure.message).unwrap_or_default();
             anyhow::bail!(

@@ -30,8 +30,8 @@ furnish() {
   else
     cp "$LAB_KUBECONFIG" lab.kubeconfig
     # Credential plugins need the real home folder, whose kubeconfig must never be the fallback.
-    wrap kubectl "folder=${FOLDER@Q} real=${KUBECTL@Q}
-export KUBECONFIG=\${KUBECONFIG:-\$folder/kubeconfig} HOME=${HOME@Q}"$'\n'"$WRAPPER"
+    real="folder=${FOLDER@Q} real=${KUBECTL@Q}; export KUBECONFIG=\${KUBECONFIG:-\$folder/kubeconfig} HOME=${HOME@Q}"
+    wrap kubectl "$real"$'\n'"$WRAPPER"
     for program in sudo ssh scp; do
       wrap $program "echo $program >${FOLDER@Q}/refused; echo 'labctl: $program needs a node, and did not run' >&2; exit 126"
     done

@@ -8,13 +8,15 @@ flag() {
   if [[ -e $1 ]]; then printf '"%s": true, ' "$1" && rm "$1"; fi
 }
 
-cd "$FOLDER" 2>/dev/null && has_keeper || fail "the lab's shell has ended"
+has_keeper || fail "the lab's shell has ended"
+cd "$FOLDER" || exit
 settle
 ((++number))
 file=commands/$number
 [[ ! -e refused && ! -e gone && ! -e $file.out.pipe ]] || rm -f refused gone "$file".*
-{ [[ -s relay && $(<relay) == "$RELAY" ]] || echo "$RELAY" >relay; } && printf '%s\n' "$COMMAND" >"$file" &&
-  mkfifo "$file".{out,err}.pipe || no_room
+[[ -s relay && $(<relay) == "$RELAY" ]] || echo "$RELAY" >relay || no_room
+printf '%s\n' "$COMMAND" >"$file" || no_room
+mkfifo "$file".{out,err}.pipe || no_room
 exec 8<>bell
 trap 'stop "$number"; exit 130' INT
 echo "$number" >latest || no_room

@@ -92,7 +92,7 @@ case $1 in
     send "command eval $(quoted "$4") </dev/null; echo labctl-mark done $id \$?; echo labctl-mark done $id 0 >&2"
     await "done|left"
     for _ in {1..25}; do
-      ! has_mark out left && ! has_mark err "done" || break
+      if has_mark out left || has_mark err "done"; then break; fi
       sleep 0.02
     done
     pass_on

@@ -22,6 +22,8 @@ stop() {
         fi
         for _ in {1..50}; do
             has_ended "$1" && return
+            # An interrupt that came as the command ended has discarded the line that reports its end.
+            ((++turn % 10)) || echo "labctl_end $1" 1<>input
             sleep 0.02
         done
     done

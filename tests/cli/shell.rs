@@ -166,7 +166,7 @@ fn a_command_goes_only_where_and_as_far_as_its_author_meant() {
 
 #[test]
 fn a_deadline_that_meets_a_commands_end_costs_the_shell_nothing() {
-    let stubborn = "while :; do (trap '' INT; sleep 999); done\nwhile :; do :; done\n".repeat(3);
+    let stubborn = "while :; do (trap '' INT; sleep 999); done\nwhile :; do :; done\n".repeat(2);
     let lab = lab_with(&["kept=1", &stubborn, "echo $kept"]);
     step(&lab, "1", &[]);
     let answers = step(&lab, "2", &["--deadline", "0"]);

@@ -72,7 +72,7 @@ impl ApiExecutor<'_> {
             }
             comparison.is_some_and(|comparison| comparison.passed == Some(true))
         };
-        let watched = self.cluster.wait_for(&wanted, Request::list_of(&address), deadline, condition).await?;
+        let watched = self.cluster.wait_for(&wanted, Request::list_of(address), deadline, condition).await?;
         let mut answer = Answer::of_body(readable(address, watched.objects));
         let timed = |(at, state): (Duration, String)| {
             Line::Output(format!("+{:.2} s  {path}: {state}", at.as_secs_f32()))

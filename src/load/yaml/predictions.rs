@@ -129,7 +129,8 @@ impl Loader<'_> {
         let after_key = text.split("equals:").skip(1).filter_map(|rest| rest.split([',', '}', '#']).next());
         let written =
             after_key.map(str::trim).find(|word| value.is_f64() && word.parse().ok() == value.as_f64());
-        written.filter(|word| *word != value.to_string()).map_or(value.clone(), Into::into)
+        let as_read = value.to_string();
+        written.filter(|word| *word != as_read).map_or(value.clone(), Into::into)
     }
 
     fn test(&self, check: &Located<format::Check>) -> Result<Test> {
