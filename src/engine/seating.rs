@@ -3,7 +3,7 @@
 use crate::{
     model::{
         Abilities,
-        bash::Login,
+        bash::{Login, Syntax},
         exercise::{Need, Seat, Session},
     },
     shell::{Input, SessionId},
@@ -21,7 +21,10 @@ pub enum Placement {
 /// `is_here` says whether a host is the one that the lab's shell runs on.
 pub fn place(seat: &Seat, text: String, abilities: Abilities, is_here: impl Fn(&str) -> bool) -> Placement {
     let (Seat::Opens(session) | Seat::Inside(session) | Seat::Leaves(session)) = seat else {
-        return Placement::Run(Input::Command(text));
+        // With no code it only leaves the prompt, and the status of an earlier command must not fail the step.
+        let syntax = Syntax::of(&text);
+        let is_leaving = syntax.is_exit() && syntax.calls[0].arguments.is_empty();
+        return if is_leaving { Placement::Departed } else { Placement::Run(Input::Command(text)) };
     };
     let mut chain: Vec<&Session> =
         std::iter::successors(Some(&**session), |inner| inner.outer.as_deref()).collect();

@@ -12,7 +12,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-pub use self::find::find_pages;
+pub use self::find::{FoundPage, find_pages};
 use self::{folder::Folder, tree::Tree};
 use crate::{
     base::error::{Failure, suggest},

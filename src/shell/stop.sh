@@ -9,7 +9,7 @@ has_ended() {
 stop() {
     local shell spared name victims turn=0
     has_ended "$1" && return
-  shell=$(<shell.pid)
+    shell=$(<shell.pid)
     spared=$(grep -soE '^(\[[0-9]+\][-+]?)? +[0-9]+ ' jobs | grep -oE '[0-9]+ $' | tr -d '\n')
     for name in INT TERM TERM TERM TERM KILL KILL KILL KILL all all; do
         has_ended "$1" && return
