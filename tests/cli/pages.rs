@@ -90,7 +90,8 @@ NAME   DATA   AGE
 note   2      5m
 $ kubectl logs box
 hello
-$ kubectl get service typo | wc -l
+$ kubectl get service typo 2>/dev/null | wc -l
+0
 $ kubectl create -f absent.yaml
 $ kubectl get configmap other -o name
 configmap/other
@@ -134,10 +135,10 @@ fn a_folder_gets_a_verdict_on_every_statement_and_one_pages_trouble_stops_no_oth
             "5 output held",
             "7 output differs",
             "10 output not measured",
-            "11 exit differs",
-            "12 exit differs",
-            "14 output not measured after 12",
-            "15 exit not measured"
+            "12 output differs",
+            "13 exit differs",
+            "15 output not measured after 13",
+            "16 exit not measured"
         ]
     );
     assert!(report("xml").contains(r#"failures="3""#) && report("md").contains("docs/stale.md:7"));

@@ -8,7 +8,7 @@ use crate::{
     model::{
         Abilities,
         bash::Syntax,
-        exercise::{Action, Command, Purpose, Seat, Shown},
+        exercise::{Action, Command, Part, Purpose, Seat, Shown},
         journal::{Cause, CommandRun, Examined, Statement, StatementKind, Verdict},
     },
 };
@@ -47,7 +47,10 @@ pub fn rule(facts: &Facts, answer: &Answer, context: &Context, cause: Option<&Ca
         facts.text.lines().skip_while(|line| line.trim().is_empty() || line.trim_start().starts_with('#'));
     let code = code.collect::<Vec<_>>().join("\n");
     let line = place.lines.start + facts.text.lines().count() - code.lines().count();
-    let is_no_command = code.is_empty() || matches!(facts.command.seat, Seat::Leaves(_));
+    // Whether a job succeeds is not known when its command returns.
+    let is_no_command = code.is_empty()
+        || (facts.syntax.is_in_background && answer.run.is_some())
+        || matches!(facts.command.seat, Seat::Leaves(_));
     if stated.output.is_none() && (is_no_command || (answer.run.is_none() && answer.unmeasured.is_none())) {
         return Examined::default();
     }
@@ -140,22 +143,22 @@ fn judge(
     let compared = facts.command.stated.output.as_ref().map(|output| compare(output, facts, run, context));
     let matches = matches!(&compared, Some(Ok((compared, _))) if compared.differences.is_empty());
     let expects_failure = expects_failure(facts);
+    // After a hang, or a failure before a pipe, what was printed is no measurement.
+    let is_own_answer = answer.parts.contains_key(&Part::Stdout) && run.stderr.trim().is_empty();
     (statement.verdict, statement.detail) = match (&failure, &compared) {
         (None, _) if expects_failure => {
             (Verdict::Differs, "the page expects it to fail, and it succeeded".to_owned())
         }
         // A failure that the page shows in full, such as the `no` of `auth can-i`, is what it states.
         (Some(_), _)
-            if matches
-                && (expects_failure
-                    || run.stderr.trim().is_empty()
-                    || covers_complaint(facts, run, context)) =>
+            if matches && (expects_failure || is_own_answer || covers_complaint(facts, run, context)) =>
         {
             (Verdict::Held, String::new())
         }
         (Some(failure), _) if !expects_failure => (Verdict::Differs, format!("it failed: {failure}")),
         (_, Some(Err(why))) => (Verdict::NotMeasured, why.clone()),
         (_, Some(Ok((compared, _)))) if !matches => (Verdict::Differs, told(compared, answer)),
+        _ if matches && run.truncated => (Verdict::NotMeasured, "the output passed its limit".to_owned()),
         _ => (Verdict::Held, String::new()),
     };
     // A failure for want of a program or a network is not the one that the page means.
