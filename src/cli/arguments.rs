@@ -6,7 +6,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::{
     base::error::Failure,
     cli::{self, Common},
-    store::Lock,
+    lab::Lock,
 };
 
 /// Run a Kubernetes exercise on a real cluster, and see where its text and the server part

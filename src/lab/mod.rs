@@ -25,4 +25,4 @@ pub use self::{
     state::{Stage, State},
 };
 
-pub use crate::machine::sandbox::confinement_works;
+pub use crate::{machine::sandbox::confinement_works, store::Lock};

@@ -31,7 +31,8 @@ pub fn digest(text: &str, actions: &[Action], variables: &Values) -> String {
         _ => None,
     });
     let fillings = actions.iter().filter_map(Action::command).flat_map(|command| &command.fillings);
-    let others = manifests.chain(fillings.map(|(_, filling)| &filling.0));
+    let commands = actions.iter().filter_map(Action::command).map(|command| &command.text);
+    let others = manifests.chain(commands).chain(fillings.map(|(_, filling)| &filling.0));
     let mut digest = Sha256::new();
     for text in others.map(String::as_str).chain([text]) {
         digest.update(Template(text.to_owned()).fill(variables) + "\0");

@@ -216,6 +216,12 @@ fn a_dry_run_and_bad_usage_start_no_lab() {
 #[test]
 fn labctls_own_manual_is_not_stale() {
     let docs = concat!(env!("CARGO_MANIFEST_DIR"), "/docs");
-    let document = test(&with_programs(), &[docs, "-o", "json"]).success().json();
+    let document = test(&with_programs(), &[docs, "-o", "json"]).exits(1).json();
+    let statements =
+        document["pages"].as_array().unwrap().iter().flat_map(|page| page["statements"].as_array().unwrap());
+    let findings: Vec<&Value> =
+        statements.filter(|it| it["verdict"] == "differs").map(|it| &it["command"]).collect();
+    // The example exercise is wrong on purpose.
+    assert_eq!(findings, ["missing-class-refused"]);
     assert_eq!(page(&document, &format!("{docs}/testing-pages.md"))["result"], "held");
 }

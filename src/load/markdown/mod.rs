@@ -15,7 +15,10 @@ pub mod sidecar;
 use std::{fs::File, path::Path};
 
 use anyhow::{Result, bail};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
+
+use crate::load::digest::{Parts, digest, of_expect};
 
 pub(super) use self::dialects::{INDEX_NAME, is_scenario};
 use self::{dialects::Arranged, reading::Surroundings};
@@ -67,11 +70,13 @@ fn load_page(surroundings: &Surroundings, file_name: &str) -> Result<Exercise> {
     let Arranged { mut exercise, digests } = dialects::arrange(&source, surroundings)?;
     let mut digest = Sha256::new_with_prefix(&source.text);
     let folder = Folder::Disk(surroundings.folder.to_owned());
-    if folder.has(&sidecar_of(file_name)) {
-        let beside = folder.read(&sidecar_of(file_name))?;
-        sidecar::apply(&mut exercise, &digests, &folder, &beside)?;
+    let beside =
+        folder.has(&sidecar_of(file_name)).then(|| folder.read(&sidecar_of(file_name))).transpose()?;
+    if let Some(beside) = &beside {
+        sidecar::apply(&mut exercise, &digests, &folder, beside)?;
         digest.update(format!("\0{}", beside.text));
     }
+    add_digests(&mut exercise, &digests, beside.as_ref());
     exercise.digest = hex::encode(digest.finalize());
     Ok(exercise)
 }
@@ -93,6 +98,22 @@ fn read_page(path: &Path) -> Result<Source> {
         );
     }
     Ok(source)
+}
+
+/// Joins the digest of each passage with what the sidecar adds to it.
+fn add_digests(exercise: &mut Exercise, passages: &[String], sidecar: Option<&Source>) {
+    let parts = sidecar.map_or_else(|| Some(Parts::default()), Parts::of);
+    let additions = |pick: &dyn Fn(&Parts) -> Option<&Value>| match &parts {
+        Some(parts) => pick(parts).unwrap_or(&Value::Null).to_string(),
+        None => sidecar.map(|source| source.text.clone()).unwrap_or_default(),
+    };
+    let Exercise { steps, variables, .. } = exercise;
+    for (step, passage) in steps.iter_mut().zip(passages) {
+        let added = additions(&|parts| parts.steps.iter().find(|added| added["step"] == step.number));
+        step.digest = digest(&format!("{passage}{added}"), &step.actions, variables);
+    }
+    let added = additions(&|parts| Some(&parts.expect));
+    exercise.expect.digest = of_expect(&format!("{}{added}", exercise.expect.digest), exercise);
 }
 
 #[cfg(test)]

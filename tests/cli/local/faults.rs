@@ -81,8 +81,8 @@ fn up_and_teardown_survive_being_killed_at_any_moment() {
         assert_eq!(pid_of(&sandbox, "etcd"), survivor);
         assert_eq!(object(&sandbox, "node/local-w1")["spec"]["taints"], serde_json::Value::Null);
         kubectl(&sandbox, "get pods,pv -A").success().omits("labctl-probe");
-        let teardowns =
-            [(); 4].map(|()| interrupt(&sandbox, &["teardown"], signal, || pause(random.u64(0..60))));
+        let teardowns = [1, 60, 60, 60, 60]
+            .map(|spread| interrupt(&sandbox, &["teardown"], signal, || pause(random.u64(0..spread))));
         assert!(teardowns.contains(&true), "{signal:?} never cut `teardown` short");
         assert_teardown_leaves_nothing(&sandbox);
 

@@ -96,6 +96,7 @@ fn exercise(mut outline: Outline, readings: Vec<Reading>, file: &str) -> Exercis
             lead => format!("Topology: {lead}"),
         },
         expect: Expect {
+            digest: outline.expect.digest(),
             actions: actions(&mut outline.expect, Spot::Expect),
             about: outline.expect.lead,
             table: Table::Everything,

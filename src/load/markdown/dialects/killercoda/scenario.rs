@@ -99,6 +99,9 @@ pub fn load_scenario(surroundings: &Surroundings, assets: &mut Assets) -> Result
     let mut exercise = scenario.exercise;
     seats::assign(exercise.steps.iter_mut().flat_map(|step| &mut step.actions));
     exercise.digest = hex::encode(scenario.digest.finalize());
+    exercise.steps.iter_mut().for_each(|step| {
+        step.digest = crate::load::digest::digest(&step.about, &step.actions, &Default::default())
+    });
     Ok(exercise)
 }
 
