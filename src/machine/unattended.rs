@@ -37,8 +37,8 @@ impl Machine for Unattended {
 
     async fn execute(&self, script: &Script, listener: Listener<'_>) -> Result<CommandRun> {
         let file = |extension: &str| self.files_dir.join(self.kind).with_extension(extension);
-        let what = format!("for the {} that an earlier command left running", self.kind);
-        let turn = process::take_turn(&file("lock"), &what).await?;
+        let what = format!("the {} that an earlier command left running", self.kind);
+        let turn = process::take_turn(&file("lock"), &what, script.deadline).await?;
         files::write_private(&file("sh"), script.unframed()?)?;
         let mut bash = process::holding(&turn, &file("out"))?;
         bash.args(["bash", "-e"]).arg(file("sh"));

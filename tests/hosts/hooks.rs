@@ -1,6 +1,9 @@
 //! Guests that hooks create and destroy, and a pod network from a manifest.
 
-use std::fs;
+use std::{
+    fs,
+    time::{Duration, SystemTime},
+};
 
 use crate::{
     checks::*,
@@ -75,6 +78,28 @@ fn local_hooks_make_the_guest_and_a_manifest_its_pod_network() {
     lab.labctl("teardown").success();
     assert!(!guest.exists());
     assert_nothing_left_here(&lab);
+}
+
+#[test]
+fn a_hook_that_hangs_after_labctl_was_killed_is_named_and_ended_at_its_deadline() {
+    let lab = Rig::with(&[]);
+    let hook = "test -e hung || { echo $$ >new; mv new hung; sleep 982; }";
+    lab.sandbox.write("t.yaml", topology(&format!("hooks: {{create: {{run: '{hook}'}}}}")));
+    let up = "up --topology t.yaml --until hooks";
+    let first = Running::start(lab.command(up));
+    eventually("the hook to begin", || lab.sandbox.path("hung").exists());
+    first.suffer(Fault::Kill, &[]);
+
+    let lock = lab.sandbox.lab_dir("default").join("private/hook.lock");
+    let way_out =
+        format!("up to 60 minutes; `kill -- -{}` ends it", fs::read_to_string(&lock).unwrap().trim());
+    Running::start(lab.command(up)).until_it_says(&way_out).suffer(Fault::CtrlC, &[]);
+
+    let hours_ago = SystemTime::now() - Duration::from_secs(2 * 60 * 60);
+    fs::File::open(&lock).unwrap().set_modified(hours_ago).unwrap();
+    lab.labctl(up).success().says("ended the hook that an earlier command left running");
+    let hung = format!("/proc/{}/cmdline", fs::read_to_string(lab.sandbox.path("hung")).unwrap().trim());
+    eventually("the hook to end", || fs::read(&hung).unwrap_or_default().is_empty());
 }
 
 /// The rig has no cloud-init, so this plays its part: `status --wait` ends when it is told to.

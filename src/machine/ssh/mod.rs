@@ -29,6 +29,8 @@ use crate::{
 /// How long an open connection may stay silent before it is replaced.
 const PING_DEADLINE: Duration = Duration::from_secs(4);
 const LOGIN_DEADLINE: Duration = Duration::from_secs(45);
+/// More than all that a command does while it holds the lock of a connection.
+const TURN_DEADLINE: Duration = Duration::from_secs(120);
 
 pub struct Link {
     name: String,
@@ -67,8 +69,8 @@ impl Link {
 
     pub async fn open(&self) -> Result<Result<(), Refusal>> {
         let socket = self.socket()?;
-        let what = format!("for another command's connection to {}", self.name);
-        let turn = take_turn(&socket.with_extension("lock"), &what).await?;
+        let what = format!("another command's connection to {}", self.name);
+        let turn = take_turn(&socket.with_extension("lock"), &what, TURN_DEADLINE).await?;
         if !self.answers().await? {
             sockets::close(&socket).await?;
             if let Err(refusal) = self.start_master(&turn).await? {
@@ -94,7 +96,7 @@ impl Link {
 
     /// Waits until no other command is changing this lab's forwards. The turn lasts while the file is open.
     pub async fn turn_to_forward(&self) -> Result<fs::File> {
-        take_turn(&self.sockets.file("tunnel.lock")?, "for another command's tunnel").await
+        take_turn(&self.sockets.file("tunnel.lock")?, "another command's tunnel", TURN_DEADLINE).await
     }
 
     /// Leads a loopback port to an address as the host sees it. False if the port is taken by anything else.

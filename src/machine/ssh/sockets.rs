@@ -49,7 +49,12 @@ impl Sockets {
         stems.sort();
         stems.dedup();
         for socket in stems {
-            let _turn = take_turn(&socket.with_extension("lock"), "for an ssh connection to settle").await?;
+            let _turn = take_turn(
+                &socket.with_extension("lock"),
+                "an ssh connection that is being opened",
+                super::TURN_DEADLINE,
+            )
+            .await?;
             close(&socket).await?;
         }
         files::remove_dir(&self.0)
