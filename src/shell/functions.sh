@@ -57,6 +57,7 @@ labctl_login() {
   labctl-session prepare "$1" "$1" || return
   (
     set +e
+    export LABCTL_NO_TTY=1
     { (eval "$2"); echo "labctl-mark left $1 $?"; } 0<>"$folder/in" >>"$folder/out" 2>>"$folder/err" &
     echo $! >|"$folder/pid"
   )

@@ -53,6 +53,20 @@ point_at_the_relay() {
   ) && mv "$folder/relay.kubeconfig.$$" "$folder/relay.kubeconfig"
 }
 
+# A prompt that labctl types at reads a pipe, and a pipe cannot attach to a container that has a terminal.
+if [[ -n ${LABCTL_NO_TTY:-} ]]; then
+  words=()
+  while (($#)) && [[ $1 != -- ]]; do
+    case $1 in
+      -it | -ti) words+=(-i) ;;
+      -t | --tty | --tty=true) ;;
+      *) words+=("$1") ;;
+    esac
+    shift
+  done
+  set -- "${words[@]}" "$@"
+fi
+
 if suits_the_relay "$@" && { is_the_labs_user "$@" && relay_answers && point_at_the_relay; } 2>/dev/null </dev/null; then
   export KUBECONFIG=$folder/relay.kubeconfig:${KUBECONFIG:-$HOME/.kube/config}
 fi

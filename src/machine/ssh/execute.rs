@@ -1,6 +1,7 @@
 //! Running a script at the far end of a link.
 
 use std::{
+    fs,
     net::Ipv4Addr,
     time::{Duration, Instant},
 };
@@ -34,10 +35,19 @@ impl Machine for Link {
 
     async fn expose(&self, port: u16) -> Result<u16> {
         let session = self.session().await?;
+        // The forward of a labctl that was killed leads to a port that anything may take.
+        let record = self.socket()?.with_extension("exposed");
+        let left = fs::read_to_string(&record).unwrap_or_default();
+        if let Some((Ok(port), Ok(exposed))) =
+            left.split_once(' ').map(|(near, far)| (near.parse(), far.parse()))
+        {
+            self.withdraw(port, exposed).await;
+        }
         // Below the ports that Linux hands out, and those of Kubernetes's services.
         for exposed in (0..3).map(|attempt| 20_000 + (port % 3000) * 3 + attempt) {
             let (far, near) = ((Ipv4Addr::LOCALHOST, exposed), (Ipv4Addr::LOCALHOST, port));
             if session.request_port_forward(ForwardType::Remote, far, near).await.is_ok() {
+                fs::write(record, format!("{port} {exposed}"))?;
                 return Ok(exposed);
             }
         }
@@ -48,6 +58,7 @@ impl Machine for Link {
         if let Ok(session) = self.session().await {
             let (far, near) = ((Ipv4Addr::LOCALHOST, exposed), (Ipv4Addr::LOCALHOST, port));
             let _ = session.close_port_forward(ForwardType::Remote, far, near).await;
+            let _ = self.socket().map(|socket| fs::remove_file(socket.with_extension("exposed")));
         }
     }
 
