@@ -68,8 +68,7 @@ impl Args {
             );
         }
         consent::require(&exercise, lab.abilities(), common.trust).await?;
-        let engine = lab.engine(values).await?;
-        engine.recorder.align_with(&exercise);
+        let engine = lab.engine_for(&exercise, values).await?;
         let (earlier, asked) = self.choose(&exercise, &engine.recorder.history())?;
         if !earlier.is_empty() {
             terminal::note(format!(

@@ -13,6 +13,7 @@ use crate::{
 
 impl Engine {
     pub async fn expect(&self, exercise: &Exercise, mode: Mode) -> Result<Outcome> {
+        self.await_servers(exercise, false).await?;
         let values = &self.values_with(&exercise.expect.node_variables).await?;
         // These commands show with the table, not as they run.
         self.recorder.observe(None);

@@ -26,6 +26,8 @@ static NO_ANSWER: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
+const STOPPED_DEADLINE: Duration = Duration::from_secs(3);
+
 const LEADERS: [&str; 2] = ["kube-controller-manager", "kube-scheduler"];
 /// A leader renews its lease every two seconds.
 const RENEWAL_DEADLINE: Duration = Duration::from_secs(12);
@@ -57,6 +59,11 @@ impl Health<'_> {
                     .map_err(|failure| failure.hint("once the cluster works again, run the same command"))?;
             }
             anyhow::Ok(())
+        };
+        // Without its etcd, a server holds a request for a minute.
+        let ask = async || match self.may_be_stopped {
+            true => tokio::time::timeout(STOPPED_DEADLINE, ask()).await?,
+            false => ask().await,
         };
         // The first try may meet a connection to a server that has since been replaced.
         if ask().await.is_ok() {

@@ -12,6 +12,7 @@ mod inspection;
 mod judge;
 mod ledger;
 mod nodes;
+mod outage;
 mod outcome;
 mod page;
 mod preconditions;
@@ -45,7 +46,7 @@ pub use self::{
 };
 use crate::{
     api::{Cluster, Discovery, UrlMap},
-    base::release::Release,
+    base::{error::Failure, release::Release},
     model::{
         Abilities,
         exercise::{Exercise, NodeVariable, Values},
@@ -68,6 +69,8 @@ pub struct Loan {
     pub folder: Folder,
     pub journal: Journal,
     pub cluster: Cluster,
+    /// Why the server did not answer when the lab connected.
+    pub outage: Option<Failure>,
     pub server: String,
     pub abilities: Abilities,
     pub ground: Box<dyn Ground>,
@@ -85,6 +88,7 @@ pub struct Engine {
     discovery: Discovery,
     nodes: NodeList,
     cluster: Cluster,
+    outage: Cell<Option<Failure>>,
     folder: Folder,
     server: String,
     abilities: Abilities,
@@ -100,7 +104,8 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(loan: Loan, values: Values, limits: Limits) -> Result<Self> {
-        let Loan { lab_id, folder, journal, cluster, server, abilities, ground, topic, manner, map } = loan;
+        let Loan { lab_id, folder, journal, cluster, outage, server, abilities, ground, topic, manner, map } =
+            loan;
         let recorder = Rc::new(Recorder::new(journal)?);
         Ok(Self {
             ledger: Ledger::new(recorder.clone(), cluster.clone(), folder.clone(), &lab_id),
@@ -109,7 +114,8 @@ impl Engine {
             examiner: Cell::default(),
             vault: Vault::open(&folder.private_dir()),
             discovery: Discovery::new(cluster.clone()),
-            nodes: NodeList::new(cluster.clone()),
+            nodes: NodeList::new(cluster.clone(), folder.private_dir().join("nodes.json")),
+            outage: Cell::new(outage),
             recorder,
             cluster,
             folder,

@@ -1,11 +1,15 @@
 //! The cluster's nodes, and the variables that name them.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use k8s_openapi::api::core::v1;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Failure,
     api::{Cluster, Request},
+    base::files::Stored,
     machine::{Machine, Nodes},
     model::{
         exercise::{NodeVariable, Values},
@@ -13,7 +17,7 @@ use crate::{
     },
 };
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Node {
     name: String,
     hostname: String,
@@ -49,15 +53,40 @@ fn pick(nodes: &[Node], role: Role) -> Option<&Node> {
     }
 }
 
+/// `nodes.json`: the nodes as they were before a step that may stop the API server.
+#[derive(Serialize, Deserialize)]
+struct Remembered {
+    nodes: Vec<Node>,
+}
+
+impl Stored for Remembered {
+    const VERSION: u32 = 1;
+}
+
 /// The cluster's nodes, listed when they are first needed.
 pub struct NodeList {
     cluster: Cluster,
+    file: PathBuf,
     listed: tokio::sync::OnceCell<Vec<Node>>,
 }
 
 impl NodeList {
-    pub fn new(cluster: Cluster) -> Self {
-        Self { cluster, listed: Default::default() }
+    pub fn new(cluster: Cluster, file: PathBuf) -> Self {
+        Self { cluster, file, listed: Default::default() }
+    }
+
+    /// Keeps the list for [`NodeList::recall`]. A step that needs it fails later, with the reason, if this does.
+    pub async fn remember(&self) {
+        if let Ok(nodes) = self.all().await {
+            let _ = Remembered { nodes: nodes.to_vec() }.store(&self.file);
+        }
+    }
+
+    /// Goes by the list that was kept, as the server is down.
+    pub fn recall(&self) {
+        if let Ok(Some(remembered)) = Remembered::load(&self.file) {
+            let _ = self.listed.set(remembered.nodes);
+        }
     }
 
     pub async fn all(&self) -> Result<&[Node]> {

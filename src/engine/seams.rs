@@ -5,6 +5,7 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use crate::{
+    base::error::Failure,
     machine::Nodes,
     model::{
         exercise::{Exercise, Values},
@@ -14,11 +15,16 @@ use crate::{
 };
 
 /// The machines under a cluster.
+#[async_trait(?Send)]
 pub trait Ground {
     /// Refuses if a server is known to have ended.
     fn check_servers(&self) -> Result<()>;
     fn shell_home(&self) -> &dyn Home;
     fn nodes(&self) -> Option<&dyn Nodes>;
+    /// Has the nodes keep a copy of the files that their servers run from. With `renew`, in place of an earlier one.
+    async fn save_files(&self, renew: bool) -> Result<()>;
+    /// Waits out a restart of the nodes' servers. If the API server stays down, says why and what to do.
+    async fn await_restart(&self) -> Result<Option<Failure>>;
 }
 
 /// A subject, such as storage, that has conditions and tables of its own.

@@ -16,6 +16,7 @@ use crate::{
 impl Engine {
     pub async fn step(&self, exercise: &Exercise, step: &Step, mode: Mode) -> Result<()> {
         let number = step.number;
+        self.brace_for(exercise, number, mode).await?;
         if mode == Mode::Run && !self.recorder.history().has_begun() {
             self.admission().check_preconditions(exercise).await?;
         }
@@ -165,6 +166,7 @@ impl Engine {
 
     /// Runs the exercise's own Teardown commands.
     pub async fn run_teardown(&self, exercise: &Exercise) -> Result<()> {
+        self.await_servers(exercise, true).await?;
         let values = self.values_with(&exercise.expect.node_variables).await?;
         let mut attempt = Attempt::first(Mode::Run);
         attempt.may_stop_servers = exercise.may_stop_servers(exercise.steps.len());

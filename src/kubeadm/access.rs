@@ -26,7 +26,7 @@ impl Access {
             .with_context(|| format!("admin.conf on {} is not as kubeadm writes it", control_plane.name()))
     }
 
-    fn parse(admin_conf: &str) -> Option<Self> {
+    pub fn parse(admin_conf: &str) -> Option<Self> {
         let config: Kubeconfig = serde_yaml::from_str(admin_conf).ok()?;
         let cluster = config.clusters.into_iter().next()?.cluster?;
         let user = config.auth_infos.into_iter().next()?.auth_info?;

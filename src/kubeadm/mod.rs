@@ -3,6 +3,7 @@
 mod access;
 mod build;
 mod facts;
+mod files;
 mod phases;
 mod preflight;
 mod settings;
@@ -16,6 +17,7 @@ use async_trait::async_trait;
 pub use self::{
     access::Access,
     build::Build,
+    files::{Inspection, NodeFiles, Restoration, SavedCopy, await_controllers, folder as copies_folder},
     settings::{RELEASES, Settings},
     teardown::describe_cleaning,
 };
@@ -58,6 +60,7 @@ impl Kubeadm<'_> {
             .using(include_str!("common.sh"))
             .set("LAB_ID", self.lab_id)
             .set("LAB_CA", self.ground.known_ca()?.unwrap_or_default())
+            .set("COPIES", files::folder(self.lab_id))
             .set("CRI_SOCKET", settings::CRI_SOCKET)
             .set("POD_NETWORK", settings::POD_NETWORK))
     }

@@ -67,7 +67,7 @@ reset_cluster() {
         remove_kubeconfigs
         remove_pod_network
     fi
-    rm -rf "$STATE"/{built,ca.crt,pki}
+    rm -rf "$STATE"/{built,ca.crt,pki} "$COPIES/saved"
 }
 
 # Makes way for kubeadm init or join.

@@ -41,6 +41,7 @@ restore_kubelet() {
 }
 
 take_turn
+rm -rf "$COPIES"
 if ! is_ours; then
     report outcome untouched
     exit

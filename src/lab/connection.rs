@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use async_trait::async_trait;
 use tokio::time::timeout;
 
 use super::{Lab, storage::Storage};
@@ -15,13 +16,14 @@ use crate::{
         exercise::{Exercise, Values},
         uid,
     },
-    provider::Provider,
+    provider::{Contact, Provider},
     shell::Home,
     ui::progress::waiting_for,
 };
 
 const HEALTH_DEADLINE: Duration = Duration::from_secs(5);
 
+#[async_trait(?Send)]
 impl Ground for Box<dyn Provider> {
     fn check_servers(&self) -> Result<()> {
         (**self).check_servers()
@@ -34,6 +36,16 @@ impl Ground for Box<dyn Provider> {
     fn nodes(&self) -> Option<&dyn Nodes> {
         (**self).nodes()
     }
+
+    async fn save_files(&self, renew: bool) -> Result<()> {
+        let Some(upkeep) = self.upkeep() else { return Ok(()) };
+        upkeep.save(renew).await
+    }
+
+    async fn await_restart(&self) -> Result<Option<Failure>> {
+        let Some(upkeep) = self.upkeep() else { return Ok(None) };
+        Ok(upkeep.contact().await?.outage)
+    }
 }
 
 /// The UID that tells a cluster from any other.
@@ -44,9 +56,29 @@ pub(super) async fn identity(cluster: &Cluster) -> Result<String> {
 
 impl Lab {
     pub async fn engine(&self, values: Values) -> Result<Engine> {
-        let (provider, abilities) = (self.provider()?, self.abilities());
-        let cluster = provider.connect().await?;
-        self.refuse_another(&cluster).await?;
+        let provider = self.provider()?;
+        let contact = Contact { cluster: provider.connect().await?, outage: None };
+        self.lend(provider, contact, values).await
+    }
+
+    /// An engine for an exercise's own steps. If those may stop the API server, it need not answer.
+    pub async fn engine_for(&self, exercise: &Exercise, values: Values) -> Result<Engine> {
+        let provider = self.provider()?;
+        let contact = match provider.upkeep().filter(|_| exercise.may_stop_servers(exercise.steps.len())) {
+            Some(upkeep) => upkeep.contact().await?,
+            None => Contact { cluster: provider.connect().await?, outage: None },
+        };
+        let engine = self.lend(provider, contact, values).await?;
+        engine.recorder.align_with(exercise);
+        Ok(engine)
+    }
+
+    async fn lend(&self, provider: Box<dyn Provider>, contact: Contact, values: Values) -> Result<Engine> {
+        let (Contact { cluster, outage }, abilities) = (contact, self.abilities());
+        // The provider has told a cluster whose server is down by its CA.
+        if outage.is_none() {
+            self.refuse_another(&cluster).await?;
+        }
         let storage = Storage {
             cluster: cluster.clone(),
             release: self.state.release(),
@@ -62,6 +94,7 @@ impl Lab {
             manner: self.options.manner,
             map: self.options.map.clone(),
             cluster,
+            outage,
             abilities,
         };
         Engine::new(loan, values, self.options.limits)
@@ -71,8 +104,7 @@ impl Lab {
     pub async fn at_work(&self) -> Result<(Exercise, Engine)> {
         self.require_ready()?;
         let (exercise, values) = self.exercise()?;
-        let engine = self.engine(values).await?;
-        engine.recorder.align_with(&exercise);
+        let engine = self.engine_for(&exercise, values).await?;
         Ok((exercise, engine))
     }
 

@@ -4,7 +4,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Lab, Options, OwnTeardown, Stage, State, reset, salvage::Damage, storage};
+use super::{
+    Lab, Options, OwnTeardown, Stage, State, reset,
+    restore::{self, Purpose},
+    salvage::Damage,
+    storage,
+};
 use crate::{
     base::{error::Failure, files},
     model::ShellPlace,
@@ -49,8 +54,13 @@ pub async fn plan(folder: &Folder, forget: bool, own: OwnTeardown, options: &Opt
     let lab = &mut Lab::view(&Options { lab: Some(folder.name.clone()), ..options.clone() })?;
     lab.state.site.refresh_topology();
     let mut plan = own.plan(lab)?;
-    if lab.abilities().borrowed && !forget && !lab.journal.history()?.owned.is_empty() {
-        plan.extend(lab.engine(Default::default()).await?.cleanup().plan(lab.options.finalizers).await?);
+    if lab.abilities().borrowed && !forget {
+        let restores = restore::lines(lab, Purpose::BeforeTeardown).await?;
+        let deletions =
+            async { lab.engine(Default::default()).await?.cleanup().plan(lab.options.finalizers).await };
+        let deletions =
+            if lab.journal.history()?.owned.is_empty() { Ok(Vec::new()) } else { deletions.await };
+        plan.extend(restore::followed_by(restores, deletions)?);
     }
     plan.extend(lab.provider()?.plan_down(forget).await?.lines());
     plan.push("remove the lab's keys and kubeconfig, and keep its journal".to_owned());
@@ -67,6 +77,13 @@ pub async fn take_down(lab: &mut Lab, forget: bool) -> Result<Vec<String>> {
         read => read.unwrap_or_default(),
     };
     let mut notes = storage::retained_notes(&history.owned, abilities);
+    let restore = async |purpose| {
+        if !must_clean {
+            return Ok(());
+        }
+        restore::carry_out(lab, purpose).await.map_err(|error| with_way_out(Failure::of(&error), lab))
+    };
+    restore(Purpose::BeforeTeardown).await?;
     if must_clean && (!history.owned.is_empty() || history.was_cut_short()) {
         let cleaned = async { reset::clean(lab, &lab.engine(Default::default()).await?).await };
         let count = cleaned.await.map_err(|error| with_way_out(Failure::of(&error), lab))?;
@@ -75,6 +92,7 @@ pub async fn take_down(lab: &mut Lab, forget: bool) -> Result<Vec<String>> {
         // Nodes that labctl built see to their own shell.
         lab.provider()?.shell_home().close().await?;
     }
+    restore(Purpose::AfterTeardown).await?;
     lab.state.stage = Stage::Stopping;
     // A full disk must not stop the one command that frees space.
     if let Err(error) = lab.save() {

@@ -10,6 +10,7 @@ mod order;
 mod own_teardown;
 pub mod pages;
 pub mod reset;
+mod restore;
 pub mod run;
 mod salvage;
 mod state;

@@ -1,13 +1,18 @@
 //! Starting an exercise over, on the same cluster.
 
-use super::{Lab, OwnTeardown, State, storage, up};
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{
+    Lab, OwnTeardown, State,
+    restore::{self, Purpose},
+    storage, up,
+};
 use crate::{
     engine::Engine,
     load,
     model::exercise::{Exercise, Values},
 };
-use anyhow::Result;
-use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct Reset {
@@ -20,10 +25,13 @@ pub struct Reset {
 pub async fn reset(lab: &mut Lab, switch_to: Option<&str>, own: OwnTeardown) -> Result<Reset> {
     let (state, exercise, values) = next(lab, switch_to)?;
     own.carry_out(lab).await?;
+    restore::carry_out(lab, Purpose::BeforeReset).await?;
     let engine = admitted(lab, &state, &exercise, values).await?;
     let mut notes = storage::retained_notes(&engine.recorder.history().owned, lab.abilities());
     notes.retain(|_| lab.abilities().kubelet);
     let deleted = clean(lab, &engine).await?;
+    // The shell's jobs could edit files until now, and encrypted Secrets stood in the way.
+    restore::carry_out(lab, Purpose::Resume).await?;
     engine.recorder.record(up::run_started(lab, &exercise))?;
     lab.state = state;
     lab.save()?;
@@ -33,10 +41,13 @@ pub async fn reset(lab: &mut Lab, switch_to: Option<&str>, own: OwnTeardown) -> 
 pub async fn plan(lab: &Lab, switch_to: Option<&str>, own: OwnTeardown) -> Result<Vec<String>> {
     let (state, exercise, values) = next(lab, switch_to)?;
     let own_plan = own.plan(lab)?;
-    let engine = admitted(lab, &state, &exercise, values).await?;
+    let restores = restore::lines(lab, Purpose::BeforeReset).await?;
+    let deletions = async {
+        admitted(lab, &state, &exercise, values).await?.cleanup().plan(lab.options.finalizers).await
+    };
     Ok([
         own_plan,
-        engine.cleanup().plan(lab.options.finalizers).await?,
+        restore::followed_by(restores, deletions.await)?,
         vec![format!("start {} from step 1", exercise.name)],
     ]
     .concat())

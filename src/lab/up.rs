@@ -2,7 +2,10 @@
 
 use anyhow::{Result, bail};
 
-use super::{Lab, Options, Order, Stage, State, connection, consent};
+use super::{
+    Lab, Options, Order, Stage, State, connection, consent,
+    restore::{self, Purpose},
+};
 use crate::{
     base::{error::Failure, files},
     model::{
@@ -46,7 +49,16 @@ pub async fn plan(
     if lab.abilities().borrowed && !lab.abilities().login && lab.state.stage != Stage::Ready {
         admit(&mut lab, &exercise).await?;
     }
-    Ok(lab.provider()?.plan_up(until.unwrap_or(Phase::Ready)).await?.lines())
+    let until = until.unwrap_or(Phase::Ready);
+    let restores =
+        if until >= Phase::Init { restore::lines(&lab, Purpose::Resume).await? } else { Vec::new() };
+    if !restores.is_empty() {
+        // The nodes cannot be judged as they are now.
+        return Ok(
+            [restores, vec!["check the nodes, and make good what else is missing".to_owned()]].concat()
+        );
+    }
+    Ok(lab.provider()?.plan_up(until).await?.lines())
 }
 
 fn wanted(
@@ -74,7 +86,8 @@ pub(super) async fn bring_up(lab: &mut Lab, exercise: &Exercise, until: Phase) -
     lab.save()?;
     let was_ready = lab.state.stage == Stage::Ready;
     let started = async {
-        lab.provider()?.plan_up(until).await?.apply().await?;
+        let provider = lab.provider()?;
+        restore::then_plan_up(lab, &*provider, until).await?.apply().await?;
         if was_ready && lab.abilities().borrowed {
             lab.at_work().await?;
         } else if !was_ready && until == Phase::Ready {
@@ -82,6 +95,9 @@ pub(super) async fn bring_up(lab: &mut Lab, exercise: &Exercise, until: Phase) -
             lab.journal.append(run_started(lab, exercise))?;
             lab.state.stage = Stage::Ready;
             lab.save()?;
+        }
+        if let Some(upkeep) = provider.upkeep().filter(|_| until == Phase::Ready) {
+            upkeep.save(false).await?;
         }
         anyhow::Ok(())
     };

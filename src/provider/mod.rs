@@ -11,6 +11,7 @@ mod plan;
 mod registry;
 mod site;
 pub mod topology;
+mod upkeep;
 mod workspace;
 
 use anyhow::Result;
@@ -21,6 +22,7 @@ pub use self::{
     local::{download, reaper},
     plan::{Disks, Plan},
     site::{Resumed, Standing, Wishes},
+    upkeep::{Contact, Occasion, Upkeep},
     workspace::Workspace,
 };
 use crate::{api::Cluster, machine::Nodes, model::Phase, shell::Home};
@@ -61,4 +63,9 @@ pub trait Provider {
 
     /// None where labctl has no login.
     fn nodes(&self) -> Option<&dyn Nodes>;
+
+    /// None where an exercise cannot reach the files that the servers run from.
+    fn upkeep(&self) -> Option<&dyn Upkeep> {
+        None
+    }
 }

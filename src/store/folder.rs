@@ -75,6 +75,11 @@ impl Folder {
         self.path.join("journal.jsonl")
     }
 
+    /// What was kept of a node's edited files, once the lab has left the node.
+    pub fn edited_files(&self, id: &str, node: &str) -> PathBuf {
+        self.path.join(format!("edited-{id}-{node}.tar.gz"))
+    }
+
     pub fn archived_journal(&self, id: &str) -> PathBuf {
         self.path.join(format!("journal-{id}.jsonl"))
     }

@@ -2,7 +2,7 @@
 
 use crate::{
     checks::*,
-    markdown,
+    markdown, restoring,
     rig::{CP, PAIR, Rig, W1, eventually, on},
 };
 
@@ -79,7 +79,8 @@ fn a_cluster_built_by_hand_is_refused_spared_and_adopted() {
     assert_eq!(on(W1, "ps -eo args= | grep -c '[s]leep 98[7]' || true"), "0");
     markdown::runs_on_the_control_plane(&lab);
 
-    lab.labctl("teardown").success();
+    let files = restoring::strand_an_adopted_cluster(&lab);
+    restoring::teardown_restores_it_and_leaves_nothing(&lab, &files);
     markdown::assert_no_trace();
     assert_eq!(on(CP, "kubectl get storageclass,pvc,configmap -o name"), "configmap/kube-root-ca.crt");
     assert_eq!(identity(), before);

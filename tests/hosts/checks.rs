@@ -64,7 +64,7 @@ pub fn assert_pods_reach_across(control_plane: &str, from: &str, to: &str) {
 pub fn settings_of(guest: &str) -> String {
     on(
         guest,
-        r"find /etc /usr/local /run /var/lib/etcd /var/lib/kubelet /var/lib/labctl /home /root ! -type d \
+        r"find /etc /usr/local /run /var/lib/etcd /var/lib/kubelet /var/lib/labctl* /home /root ! -type d \
             \( -path '*labctl*' -o -path '/etc/kubernetes/*' -o -path '/etc/cni/*' -o -path '/var/lib/*' \
                -o -path '/usr/local/*' -o -path '*/.kube/*' \) \
             ! -path '*/.kube/cache/*' ! -name labctl.lock ! -name .kubelet-keep 2>/dev/null | sort

@@ -14,6 +14,7 @@ mod interrupted;
 mod markdown;
 mod pair;
 mod refusals;
+mod restoring;
 mod rig;
 mod solo;
 mod upgrade;

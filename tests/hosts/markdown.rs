@@ -5,13 +5,15 @@ use crate::{
     support::markdown::{answers, exercise_of},
 };
 
-const STEPS: [&str; 4] = [
+const STEPS: [&str; 5] = [
     "echo $USER@$HOSTNAME\nkept=1; cd /tmp\nkubectl proxy >/dev/null &\nsudo sleep 986 &\n\
      until curl -fs 127.0.0.1:8001/readyz; do sleep 0.1; done\n\
      ssh zain@10.10.10.131 'sudo hostname'\nssh 10.10.10.131 whoami\nkubectl create configmap made",
     "echo before; sudo sleep 987",
     "echo $kept $PWD\ncurl -s 127.0.0.1:8001/readyz\npgrep -c -fx 'sleep 986'\npgrep -c -fx 'sleep 987'",
-    "ssh zain@10.10.10.131\ntouch ~/meant-for-the-worker",
+    "ssh zain@10.10.10.131\ncd /etc\nsudo -i\necho $USER@$HOSTNAME $PWD\nexit\necho $USER@$HOSTNAME $PWD\n\
+     touch ~/meant-for-the-worker\nexit\necho $USER@$HOSTNAME $PWD",
+    "ssh 10.10.10.130\nhostname\nexit\ntouch ~/meant-for-the-laptop",
 ];
 
 /// Leaves the lab's shell running, with jobs, for a teardown to end.
@@ -34,7 +36,52 @@ pub fn runs_on_the_control_plane(lab: &Rig) {
     );
     assert!(step("2 --deadline 1")[0].starts_with("output: before; status: stopped at its deadline"));
     assert_eq!(step("3"), ["output: 1 /tmp", "output: ok", "output: 1", "output: 0; status: exit code 1"]);
-    lab.labctl("step 4").exits(1).says("would run on the control plane, not there");
+    assert_eq!(
+        step("4")[1..],
+        [
+            "",
+            "",
+            "output: root@pair-w1 /root",
+            "",
+            "output: zain@pair-w1 /etc",
+            "",
+            "",
+            "output: zain@pair-cp /tmp"
+        ]
+    );
+    let left = step("5");
+    assert!(left[1] == "output: pair-cp" && left[3].contains("ended the fence"), "{left:?}");
+    let meant = |guest| on(guest, "find /home /root -name 'meant-for-*' -printf %f -delete");
+    assert_eq!([CP, W1].map(meant), ["", "meant-for-the-worker"]);
+    // Not even a command that was interrupted leaves a way back to this computer.
+    assert_eq!(on(CP, "ss -Hltnp src 127.0.0.1 | grep -c sshd || true"), "0");
+}
+
+const POD_STEPS: [&str; 2] = [
+    "echo '{\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\", \"metadata\": {\"generateName\": \"quiet-\"}}' |\n\
+     kubectl create -f - >/dev/null\n\
+     kubectl run box --image=busybox --overrides='{\"spec\": {\"terminationGracePeriodSeconds\": 0}}' -- sleep 600\n\
+     kubectl wait pod/box --for=condition=Ready --timeout=110s",
+    "kubectl exec -it box -- sh\ncd /tmp\necho $HOSTNAME $PWD\nexit\nhostname\n\
+     kubectl run -it --rm passing --image=busybox --restart=Never -- sh\nhostname\nexit\n\
+     kubectl exec -it absent -- sh\ntouch ~/meant-for-a-pod\nexit",
+];
+
+pub fn enters_a_pod(lab: &Rig) {
+    lab.sandbox.write("pod.md", exercise_of(&POD_STEPS));
+    lab.labctl("reset --exercise pod.md").success();
+    lab.labctl("step 1").success();
+    on(CP, "kubectl create configmap the-users");
+    let said = answers(&lab.labctl("step 2 -o json").success().json());
+    assert_eq!(said[..5], ["", "", "output: box /tmp", "", "output: pair-cp"]);
+    assert!(said[6] == "output: passing" && said[9].contains("which is not open"), "{said:?}");
+    on(CP, "test ! -e ~zain/meant-for-a-pod");
+
+    lab.labctl("reset").success().prints("Objects deleted: 2.");
+    assert_eq!(
+        on(CP, "kubectl get pod,configmap -o name"),
+        "configmap/kube-root-ca.crt\nconfigmap/the-users"
+    );
 }
 
 pub fn assert_no_trace() {

@@ -5,7 +5,7 @@ use std::{fs, net::TcpListener, os::unix::fs::PermissionsExt};
 use crate::{
     checks::*,
     faults::{Running, drop_connections},
-    markdown,
+    markdown, restoring,
     rig::{CP, PAIR, Rig, W1, eventually, on, rig, run_dir},
     support::Ran,
 };
@@ -40,6 +40,8 @@ fn the_pair_lives_its_whole_life() {
     lab.labctl("teardown").success();
 
     a_power_cut_in_init_or_join_is_made_good(&lab);
+    restoring::reset_undoes_an_interrupted_edit(&lab);
+    markdown::enters_a_pod(&lab);
     markdown::runs_on_the_control_plane(&lab);
     a_cluster_rebuilt_by_hand_is_spared(&lab);
     markdown::assert_no_trace();

@@ -2,6 +2,7 @@
 
 use crate::{
     checks::*,
+    restoring,
     rig::{Rig, SOLO, on},
 };
 
@@ -32,6 +33,7 @@ fn solo_runs_the_exercise_on_an_older_release_with_upstream_containerd() {
     assert!(node.starts_with("[] v1.29.4 containerd://2."), "{node}");
     lab.labctl("step 1-10").success();
     assert_final_table(&lab.labctl("expect -o json").success().json());
+    restoring::a_later_step_mends_the_server(&lab, "solo");
 
     lab.labctl("teardown").success();
     assert_eq!(settings_of("solo"), bare);

@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::{
     checks::*,
     faults::drop_connections,
+    restoring,
     rig::{Rig, SOLO, on},
     support::{
         Ran,
@@ -33,6 +34,7 @@ fn the_releases_cluster_tunnel_and_shell_go_on_until_teardown() {
         Ran::of(lab.sandbox.program(&released).args(lab.command(line).get_args())).success();
     }
 
+    restoring::a_copy_is_taken_only_of_a_cluster_at_work(&lab, "solo");
     lab.labctl("up").success().omits("running kubeadm").prints("3; done: 1");
     let step = |line: &str| answers(&lab.labctl(&format!("step {line} -o json")).success().json());
     assert_eq!(step("2"), ["output: hello 1", "output: /tmp", "output: 1", "output: zain"]);

@@ -107,7 +107,7 @@ fn is_ready(object: &Value) -> bool {
     conditions.into_iter().any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
 }
 
-fn missing_node(names: &[&str], nodes: &[&Value]) -> Option<String> {
+pub fn missing_node(names: &[&str], nodes: &[&Value]) -> Option<String> {
     let usable = |node: &Value| {
         let mut taints = node["spec"]["taints"].as_array().into_iter().flatten();
         let keeps_pods_off =

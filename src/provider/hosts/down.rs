@@ -30,12 +30,30 @@ pub(super) fn plan(hosts: &Hosts) -> Result<Plan<'_>> {
             (lines.collect(), clean(hosts).boxed_local())
         }
     };
+    let folder = kubeadm::copies_folder(&hosts.workspace.id);
+    let discards =
+        record.copies_on.iter().map(|node| format!("{node}: fetch any edited files, and remove {folder}"));
+    lines.splice(..0, discards);
     lines.push("close the ssh connections".to_owned());
+    let undo = async move {
+        let discarded = hosts.discard_copies().await;
+        undo.await.and_then(|disks| if disks == Disks::Gone { Ok(disks) } else { discarded.map(|()| disks) })
+    };
     Ok(Plan::default().then_destroying(lines, async move {
         // The connections are closed after a failure too.
         let (undone, closed) = (undo.await, hosts.fleet.disconnect().await);
         undone.and_then(|disks| closed.map(|()| disks)).map_err(with_way_out)
     }))
+}
+
+pub(super) fn forget(hosts: &Hosts) -> Plan<'_> {
+    Plan::default().then([], async {
+        let folder = kubeadm::copies_folder(&hosts.workspace.id);
+        for node in hosts.record.read().unwrap_or_default().copies_on {
+            terminal::warn(format!("{folder} stays on {node}, with copies of the cluster's keys"));
+        }
+        hosts.fleet.disconnect().await
+    })
 }
 
 async fn destroy(hosts: &Hosts, hook: &Hook) -> Result<Disks> {

@@ -7,12 +7,14 @@ mod fleet;
 mod hooks;
 mod lab_key;
 mod manifest;
+mod outage;
 mod reach;
 mod record;
 mod rules;
 mod site;
 mod tunnel;
 mod up;
+mod upkeep;
 
 use std::rc::Rc;
 
@@ -24,7 +26,7 @@ use self::{
     dialer::Dialer, fleet::Fleet, hooks::Hooks, lab_key::LabKey, manifest::Manifest, record::RecordFile,
     tunnel::Tunnel,
 };
-use super::{Plan, Provider, Workspace, topology::Topology};
+use super::{Plan, Provider, Upkeep, Workspace, topology::Topology};
 use crate::{
     api::Cluster,
     base::{files, input::Source, release::Release},
@@ -60,7 +62,7 @@ impl Hosts {
         let hooks = Hooks::new(site, &topology, &workspace.private_dir, &dialer, &recorder, &record);
         let fleet = Rc::new(Fleet::new(site, &topology, dialer, hooks.remake_guests(), &record));
         Ok(Self {
-            tunnel: Tunnel::new(&fleet, &workspace),
+            tunnel: Tunnel::new(&fleet, &workspace, site.adopted),
             key: LabKey::new(&workspace.id, &fleet, &recorder, &record),
             manifest: Manifest::new(site, &topology, workspace.offline),
             settings: Settings::new(topology, site.recipe.kubernetes),
@@ -103,7 +105,7 @@ impl Provider for Hosts {
     }
 
     async fn plan_down(&self, forget: bool) -> Result<Plan<'_>> {
-        if forget { Ok(Plan::default().then([], self.fleet.disconnect())) } else { down::plan(self) }
+        if forget { Ok(down::forget(self)) } else { down::plan(self) }
     }
 
     async fn abandon_if_harmless(&self) -> Result<bool> {
@@ -123,6 +125,10 @@ impl Provider for Hosts {
 
     fn nodes(&self) -> Option<&dyn Nodes> {
         Some(&*self.fleet)
+    }
+
+    fn upkeep(&self) -> Option<&dyn Upkeep> {
+        Some(self)
     }
 }
 
@@ -150,7 +156,11 @@ impl Ground for Hosts {
 
     async fn reach_api(&self, access: &Access) -> Result<Cluster> {
         let cluster = self.tunnel.open(access).await?;
-        self.record.update(|record| record.ca = Some(access.ca_digest()))?;
+        self.record.update(|record| {
+            if record.ca.replace(access.ca_digest()) != record.ca {
+                record.saved_on.clear();
+            }
+        })?;
         Ok(cluster)
     }
 

@@ -24,6 +24,12 @@ pub struct Record {
     /// The nodes that may accept the lab's ssh key.
     pub key_lent_to: BTreeSet<String>,
     pub key_works: bool,
+    /// The nodes that are known to have a copy of their files to restore.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub saved_on: BTreeSet<String>,
+    /// The nodes of an adopted cluster that may have a folder of labctl's for such copies.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub copies_on: BTreeSet<String>,
 }
 
 /// How far the create hook has come.

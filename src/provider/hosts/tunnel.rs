@@ -12,24 +12,24 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use tokio::time::{sleep, timeout};
 
-use super::fleet::Fleet;
+use super::{fleet::Fleet, outage};
 use crate::{
     api::{Cluster, Request},
     base::{
         error::Failure,
         files::{self, Stored},
     },
-    kubeadm::Access,
-    machine::{BRIEF, Machine},
-    provider::Workspace,
+    kubeadm::{Access, Inspection, NodeFiles, SavedCopy},
+    machine::{Machine, Recorder},
+    provider::{Contact, Workspace},
     ui::progress,
 };
 
 /// An API server that is slower than this has its connection looked at.
 const QUICK_ANSWER: Duration = Duration::from_millis(1500);
-/// How long a control plane may take to come back after its host has booted.
-const BOOT_TIME: Duration = Duration::from_secs(240);
 const USUAL_DEADLINE: Duration = Duration::from_secs(10);
+/// How often the node is asked whether the server is still worth waiting for.
+const LOOK: Duration = Duration::from_secs(2);
 
 /// `tunnel.json`: the two ends of the forward.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,23 +46,47 @@ impl Stored for Ends {
 pub struct Tunnel {
     fleet: Rc<Fleet>,
     workspace: Workspace,
+    adopted: bool,
 }
 
 impl Tunnel {
-    pub fn new(fleet: &Rc<Fleet>, workspace: &Workspace) -> Self {
-        Self { fleet: Rc::clone(fleet), workspace: workspace.clone() }
+    pub fn new(fleet: &Rc<Fleet>, workspace: &Workspace, adopted: bool) -> Self {
+        Self { fleet: Rc::clone(fleet), workspace: workspace.clone(), adopted }
     }
 
     /// A client that records in the journal. While the tunnel is alive this costs one request,
     /// on the connection that the client goes on to use.
     pub async fn connect(&self) -> Result<Cluster> {
+        match self.answer_or_reopen().await? {
+            Some(cluster) => Ok(self.workspace.journalled(cluster)),
+            None => self.await_api().await?.0.answering(),
+        }
+    }
+
+    /// Like [`Tunnel::connect`], but a server that is about to be replaced is waited out, and one that is down is no error.
+    pub async fn contact(&self) -> Result<(Contact, Option<Inspection>)> {
+        self.answer_or_reopen().await?;
+        self.await_api().await
+    }
+
+    /// A client, if the server is ready now.
+    pub async fn probe(&self) -> Result<Option<Cluster>> {
+        if let Some(cluster) = self.answer_or_reopen().await? {
+            return Ok(Some(cluster));
+        }
+        let cluster = self.client().await?;
+        Ok(matches!(timeout(USUAL_DEADLINE, is_ready(&cluster)).await, Ok(Ok(true))).then_some(cluster))
+    }
+
+    /// A client if the server answers at once. Otherwise it makes sure of the tunnel.
+    async fn answer_or_reopen(&self) -> Result<Option<Cluster>> {
         let Some(ends) = Ends::load(&self.file())? else {
             let failure = Failure::unavailable("the lab has no cluster yet");
             bail!(failure.hint(format!("build it with {}", self.workspace.lab.command("up"))));
         };
         let cluster = self.client().await?;
         if let Ok(Ok(true)) = timeout(QUICK_ANSWER, is_ready(&cluster)).await {
-            return Ok(self.workspace.journalled(cluster));
+            return Ok(Some(cluster));
         }
         self.fleet.control_plane_link().doubt();
         let port = self.forward(ends.clone()).await?;
@@ -71,7 +95,7 @@ impl Tunnel {
             let moved = fs::read_to_string(&path)?.replace(&local_url(ends.local_port), &local_url(port));
             files::write_private(&path, moved)?;
         }
-        self.await_api().await
+        Ok(None)
     }
 
     /// Leads a loopback port to the server, and writes the lab's kubeconfig for it.
@@ -86,7 +110,7 @@ impl Tunnel {
         if bound != local_port {
             self.write_kubeconfig(access, bound)?;
         }
-        self.await_api().await
+        self.connect().await
     }
 
     fn write_kubeconfig(&self, access: &Access, port: u16) -> Result<()> {
@@ -121,49 +145,63 @@ impl Tunnel {
         bail!(link.lost())
     }
 
-    async fn await_api(&self) -> Result<Cluster> {
+    /// Waits for as long as the node gives reason to. Also returns how the node stood at last.
+    async fn await_api(&self) -> Result<(Contact, Option<Inspection>)> {
         let host = self.fleet.control_plane_link();
         let cluster = self.client().await?;
+        let first = self.inspect().await?;
+        let patience = first.as_ref().map_or(USUAL_DEADLINE, Inspection::patience);
+        let (started, mut looked, mut found) = (Instant::now(), Instant::now(), first.clone());
         let wait = async {
-            let mut deadline = None;
             loop {
-                let answer = timeout(USUAL_DEADLINE, is_ready(&cluster)).await;
-                if matches!(answer, Ok(Ok(true))) {
-                    return Ok(());
+                let holds = |test: fn(&Inspection) -> bool| found.as_ref().is_some_and(test);
+                let is_over = started.elapsed() >= patience || holds(Inspection::is_broken);
+                let answer =
+                    timeout(if is_over { 2 * QUICK_ANSWER } else { USUAL_DEADLINE }, is_ready(&cluster))
+                        .await;
+                match answer {
+                    Ok(Ok(true)) if is_over || !holds(Inspection::is_restarting) => return Ok(true),
+                    // A server that answers at all is left to speak for itself, unless its fault is known.
+                    Ok(Ok(false)) if is_over => return Ok(!holds(Inspection::needs_restoring)),
+                    _ => {}
                 }
                 if host.forbids_forwards() {
                     let failure = Failure::unavailable(format!("sshd on {} forwards no ports", host.name()));
                     bail!(failure.hint("set `AllowTcpForwarding yes` there: the API is reached through ssh"));
                 }
                 host.check().await?;
-                let deadline = match deadline {
-                    Some(deadline) => deadline,
-                    None => *deadline.insert(Instant::now() + self.api_deadline().await?),
-                };
-                if Instant::now() > deadline {
-                    // A server that answers at all is left to speak for itself.
-                    if matches!(answer, Ok(Ok(false))) {
-                        return Ok(());
-                    }
-                    let failure =
-                        Failure::unavailable(format!("the API server on {} does not answer", host.name()));
-                    let failure =
-                        failure.hint(format!("{} restarts what it can", self.workspace.lab.command("up")));
-                    bail!(failure.hint("`sudo journalctl -u kubelet` on that host may say why"));
+                if is_over {
+                    return Ok(false);
                 }
                 sleep(Duration::from_millis(200)).await;
+                if looked.elapsed() > LOOK {
+                    (found, looked) = (self.inspect().await?, Instant::now());
+                }
             }
         };
-        progress::waiting_for(&format!("for the API server on {}", host.name()), wait).await?;
-        Ok(self.workspace.journalled(cluster))
+        let what = format!("up to {} s for the API server on {}", patience.as_secs().max(3), host.name());
+        let answers = progress::waiting_for(&what, wait).await?;
+        let outage = (!answers)
+            .then(|| outage::explain(host.name(), first.as_ref(), &self.workspace.lab, self.adopted));
+        Ok((Contact { cluster: self.workspace.journalled(cluster), outage }, found))
     }
 
-    /// Longer while the kubelet has only just started.
-    async fn api_deadline(&self) -> Result<Duration> {
-        let script = "ps -o etimes= -C kubelet || ps -o etimes= -p 1";
-        let run = self.fleet.control_plane_link().run(script, BRIEF).await?;
-        let age = run.stdout.trim().parse().map_or(Duration::ZERO, Duration::from_secs);
-        Ok(BOOT_TIME.saturating_sub(age).max(USUAL_DEADLINE))
+    /// With the server down, its CA tells the lab's cluster from another. None if the node cannot be read.
+    async fn inspect(&self) -> Result<Option<Inspection>> {
+        let host = self.fleet.control_plane_link();
+        let files = NodeFiles { lab_id: &self.workspace.id, recorder: &Recorder::storing_nothing() };
+        let Ok(found) = files.inspect(host).await else { return Ok(None) };
+        let known =
+            Access::parse(&fs::read_to_string(self.workspace.kubeconfig())?).map(|access| access.ca_digest());
+        let is_another = match found.copy {
+            SavedCopy::Usable | SavedCopy::Outdated => false,
+            SavedCopy::Foreign if self.adopted => found.ca.is_some(),
+            _ => found.ca.as_ref().zip(known).is_some_and(|(live, known)| *live != known),
+        };
+        if is_another {
+            bail!(outage::another_cluster(host.name(), &self.workspace.lab, self.adopted));
+        }
+        Ok(Some(found))
     }
 }
 
