@@ -44,20 +44,36 @@ fn last_key(path: &str) -> Option<&str> {
     tail.split(|c: char| !c.is_ascii_alphanumeric()).next()
 }
 
-/// A line that only reads or deletes names a value without setting it.
-pub fn sets_nothing(line: &str) -> bool {
-    const READS: [&str; 9] =
-        ["get", "describe", "logs", "delete", "port-forward", "attach", "top", "wait", "explain"];
+/// What a line of the page's commands or files can set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sets {
+    /// It only quotes values, as a read or a request does.
+    Nothing,
+    /// It changes objects that have their names already.
+    Values,
+    Names,
+}
+
+pub fn sets(line: &str) -> Sets {
     let mut words = line.split_whitespace();
-    if !matches!(words.next(), Some("kubectl" | "k")) || line.contains(['|', ';', '&']) {
-        return false;
+    let has = |wanted: &[&str]| line.split_whitespace().any(|word| wanted.contains(&word));
+    match words.next() {
+        Some("#" | "minikube" | "ping" | "nslookup" | "dig") => return Sets::Nothing,
+        Some("curl" | "wget") if !line.contains('{') => return Sets::Nothing,
+        Some("kubectl" | "k") if !has(&["create", "apply", "run", "expose", "replace"]) => {}
+        _ => return Sets::Names,
     }
     while let Some(word) = words.next() {
         match word {
-            "-n" | "--namespace" | "--context" => drop(words.next()),
+            "-n" | "--namespace" | "--context" => _ = words.next(),
             _ if word.starts_with('-') => {}
-            verb => return READS.contains(&verb),
+            "get" | "describe" | "logs" | "delete" | "port-forward" | "top" | "wait"
+                if !line.contains([';', '&']) =>
+            {
+                return Sets::Nothing;
+            }
+            _ => break,
         }
     }
-    false
+    Sets::Values
 }

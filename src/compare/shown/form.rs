@@ -4,10 +4,11 @@ use super::{
     fragment,
     judge::Judge,
     lines::{Line, joined, lines},
-    messages::{self, Apart},
+    messages::{self, Apart, introduces_causes, is_cause},
     outcome::Outcome,
     outline::{Dialect, Outline},
-    pattern::{Extent, Real},
+    pattern::Extent,
+    real::Real,
     rows::{self, MoreRows},
     table::spaced_cells,
     tables::Tables,
@@ -25,6 +26,11 @@ pub fn compare<'a>(judge: &'a Judge<'a>, shown: &'a str, observed: &'a str) -> O
     let has_messages = theirs.len() < real_lines.len();
     let Some(found) = compare_structure(judge, (shown, &ours), (observed, &theirs)) else {
         let whole = text::compare(judge, &shown_lines, observed);
+        if !whole.holds()
+            && let Some(found) = compare_causes(judge, &shown_lines, &real_lines)
+        {
+            return found;
+        }
         if whole.holds() || !has_messages {
             return whole;
         }
@@ -42,6 +48,18 @@ pub fn compare<'a>(judge: &'a Judge<'a>, shown: &'a str, observed: &'a str) -> O
         }
     }
     outcome
+}
+
+/// An invalid object's error, if it holds with its causes in another order.
+fn compare_causes(judge: &Judge, shown: &[Line], real: &[Line]) -> Option<Outcome> {
+    let (head, causes) = real.split_at(real.iter().position(|line| introduces_causes(line.text))? + 1);
+    let (our_head, ours) = shown.split_at(shown.iter().position(|line| is_cause(line.content()))?);
+    let causes: Vec<Real> = causes.iter().map(|line| Real::new(judge, line.text, Place::Text)).collect();
+    let mut outcome = rows::compare_lines(judge, ours, &causes, Extent::Words, MoreRows::Allowed);
+    if our_head.iter().any(|line| !line.is_blank()) {
+        outcome.add(text::compare(judge, our_head, &joined(head)));
+    }
+    outcome.holds().then_some(outcome)
 }
 
 type Source<'a, 'l> = (&'a str, &'l [Line<'a>]);

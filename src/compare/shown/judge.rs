@@ -2,12 +2,12 @@
 
 use std::{
     cell::{Cell, OnceCell},
-    collections::HashSet,
+    collections::HashMap,
 };
 
 use super::{
     Context,
-    command::{Command, sets_nothing},
+    command::{Command, Sets, sets},
 };
 
 pub const MOST_STEPS: usize = 20_000_000;
@@ -15,7 +15,7 @@ pub const MOST_STEPS: usize = 20_000_000;
 pub struct Judge<'a> {
     pub context: &'a Context<'a>,
     pub command: Command<'a>,
-    page_words: OnceCell<HashSet<String>>,
+    page_words: OnceCell<HashMap<String, Sets>>,
     steps: Cell<usize>,
     most_steps: usize,
 }
@@ -46,19 +46,25 @@ impl<'a> Judge<'a> {
         self.steps.get() > self.most_steps
     }
 
-    pub fn page_set(&self, value: &str) -> bool {
+    /// The most that any line with this value can set.
+    pub fn page_sets(&self, value: &str) -> Sets {
         let page = self.context.set_by_page;
         let parts_words = |c: char| !c.is_alphanumeric() && !"._-".contains(c);
         if value.contains(parts_words) {
-            return self.spend(page.len() / 256) && page.contains(value);
+            self.spend(page.len() / 256);
+            let lines = page.contains(value).then(|| page.lines().filter(|line| line.contains(value)));
+            return lines.into_iter().flatten().map(sets).max().unwrap_or(Sets::Nothing);
         }
         let words = self.page_words.get_or_init(|| {
-            let lines = page.lines().filter(|line| !sets_nothing(line));
-            lines
-                .flat_map(|line| line.split(parts_words))
-                .map(|word| word.trim_end_matches('.').to_owned())
-                .collect()
+            let mut words = HashMap::new();
+            for (line, sets) in page.lines().map(|line| (line, sets(line))) {
+                for word in line.split(parts_words) {
+                    let most = words.entry(word.trim_end_matches('.').to_owned()).or_insert(sets);
+                    *most = sets.max(*most);
+                }
+            }
+            words
         });
-        words.contains(value)
+        words.get(value).copied().unwrap_or(Sets::Nothing)
     }
 }

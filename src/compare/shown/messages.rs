@@ -8,7 +8,8 @@ use super::{
     judge::Judge,
     lines::{Line, joined, lines, squeezed},
     outcome::Outcome,
-    pattern::{Extent, Pattern, Real},
+    pattern::{Extent, Pattern},
+    real::Real,
     volatile::Place,
 };
 
@@ -60,6 +61,15 @@ fn is_notice(text: &str) -> bool {
         "If you don't see a command prompt",
     ];
     HEADS.iter().any(|head| text.starts_with(head))
+}
+
+/// The server lists an invalid object's faults below this line, in no fixed order.
+pub fn introduces_causes(text: &str) -> bool {
+    text.ends_with(" is invalid:")
+}
+
+pub fn is_cause(text: &str) -> bool {
+    text.starts_with("* ")
 }
 
 fn is_message(text: &str) -> bool {

@@ -16,6 +16,7 @@ mod pairing;
 mod pattern;
 #[cfg(test)]
 mod properties;
+mod real;
 mod rows;
 mod steady;
 mod table;
@@ -62,7 +63,8 @@ pub fn updated(shown: &str, observed: &str, context: &Context) -> Option<String>
     for _ in 0..=MOST_MENDS {
         let outcome = judged(&text, observed, context).ok()?;
         if outcome.holds() {
-            return Some(text);
+            // A failure that the page did not expect is no output to write down.
+            return (shows_error(shown) || !shows_error(&text)).then_some(text);
         }
         text = outcome.mended(&text)?;
     }

@@ -40,7 +40,8 @@ impl fmt::Display for Difference {
             return write!(f, "the page shows {}, which is not in the output", quoted(&self.shown, 0));
         };
         let shared = self.shown.chars().zip(observed.chars()).take_while(|(a, b)| a == b).count();
-        let skip = if shared + LEAD_IN > LONGEST_QUOTE { shared - LEAD_IN } else { 0 };
+        let is_long = self.shown.len().max(observed.len()) > LONGEST_QUOTE;
+        let skip = if is_long { shared.saturating_sub(LEAD_IN) } else { 0 };
         write!(f, "the page shows {}, the output has {}", quoted(&self.shown, skip), quoted(observed, skip))
     }
 }
@@ -95,6 +96,11 @@ impl Outcome {
 
     pub fn replace(&mut self, range: Range<usize>, text: impl Into<String>) {
         self.edits.push((range, text.into()));
+    }
+
+    /// Drops the edits so far for this one.
+    pub fn replace_only(&mut self, range: Range<usize>, text: String) {
+        self.edits = vec![(range, text)];
     }
 
     pub fn remove(&mut self, line: &Line) {

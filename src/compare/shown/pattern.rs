@@ -8,7 +8,8 @@ use super::{
     judge::Judge,
     lines::{is_gap, words},
     outcome::Outcome,
-    volatile::{self, Kind, Place, Span},
+    real::Real,
+    volatile::{Kind, Place},
 };
 
 /// kubectl prints these itself.
@@ -34,63 +35,6 @@ static WILDCARD: LazyLock<Regex> = LazyLock::new(|| {
     let gap = format!(r"[\[(<]{dots}[\])>]|{dots}|(?m:^)[ \t]*[<\[](?:snip|truncated|output omitted)[>\]]");
     Regex::new(&format!(r"(?<gap>{gap})|<[A-Za-z][A-Za-z0-9_ ./-]{{0,60}}>")).expect("the pattern is valid")
 });
-
-/// A piece of real output.
-#[derive(Clone, Debug, Default)]
-pub struct Real {
-    pub text: String,
-    pub spans: Vec<Span>,
-}
-
-impl Real {
-    pub fn new(judge: &Judge, text: &str, place: Place) -> Self {
-        let text = text.trim();
-        judge.spend(STEPS_TO_START + text.len() / 8);
-        let spans = if judge.is_exhausted() { Vec::new() } else { volatile::spans(judge, text, place) };
-        Real { text: text.to_owned(), spans }
-    }
-
-    pub fn joined<'r>(parts: impl IntoIterator<Item = &'r Real>) -> Self {
-        let mut whole = Real::default();
-        for part in parts.into_iter().filter(|part| !part.text.is_empty()) {
-            if !whole.text.is_empty() {
-                whole.text += "   ";
-            }
-            let by = whole.text.len();
-            let moved =
-                |span: &Span| Span { range: span.range.start + by..span.range.end + by, kind: span.kind };
-            whole.spans.extend(part.spans.iter().map(moved));
-            whole.text += &part.text;
-        }
-        whole
-    }
-
-    pub fn part(&self, range: Range<usize>) -> Self {
-        let first = self.spans.partition_point(|span| span.range.start < range.start);
-        let inside = self.spans[first..].iter().take_while(|span| span.range.end <= range.end);
-        let by = range.start;
-        let spans =
-            inside.map(|span| Span { range: span.range.start - by..span.range.end - by, kind: span.kind });
-        Real { spans: spans.collect(), text: self.text[range].to_owned() }
-    }
-
-    /// The text, with what `new` gives for each volatile value in its place.
-    pub fn replacing(&self, mut new: impl FnMut(Kind, &str) -> String) -> String {
-        let (mut text, mut at) = (String::new(), 0);
-        for span in &self.spans {
-            text += &self.text[at..span.range.start];
-            text += &new(span.kind, &self.text[span.range.clone()]);
-            at = span.range.end;
-        }
-        text + &self.text[at..]
-    }
-
-    fn span_at(&self, at: usize) -> Option<&Span> {
-        self.spans
-            .get(self.spans.partition_point(|span| span.range.start < at))
-            .filter(|span| span.range.start == at)
-    }
-}
 
 /// How much of the real text the shown one has to cover.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -201,13 +145,13 @@ impl<'a> Pattern<'a> {
     /// The real text, with each volatile word as the page shows it, and no credential.
     pub fn reworded(&self, judge: &Judge, real: &Real) -> String {
         let shown = Real::new(judge, self.text, Place::Text);
-        let times = shown.spans.iter().filter(|span| span.kind == Kind::Time);
-        let mut times = times.map(|span| &shown.text[span.range.clone()]);
+        let mut volatile: Vec<(Kind, &str)> =
+            shown.spans.iter().map(|span| (span.kind, &shown.text[span.range.clone()])).collect();
         let mut unused: Vec<Pattern> =
             self.text.split_whitespace().filter(|word| !says_nothing(word)).map(Pattern::new).collect();
         let has_wildcards = unused.iter().any(|word| !word.is_plain());
         let (mut text, mut at) = (String::new(), 0);
-        for range in whole_values(real) {
+        for range in real.whole_values() {
             text += &real.text[at..range.start];
             at = range.end;
             let word = real.part(range);
@@ -219,29 +163,22 @@ impl<'a> Pattern<'a> {
             };
             let may_differ = has_wildcards || !word.spans.is_empty();
             text += &match may_differ.then(|| unused.iter().position(is_its_own)).flatten() {
-                Some(index) => unused.remove(index).text.to_owned(),
-                None => word.replacing(|kind, value| match kind {
-                    Kind::Time => times.next().unwrap_or(value).to_owned(),
-                    Kind::Token => "...".to_owned(),
-                    _ => value.to_owned(),
+                Some(index) => {
+                    let kept = unused.remove(index).text;
+                    volatile.retain(|(_, value)| !kept.contains(value));
+                    kept.to_owned()
+                }
+                None => word.replacing(|kind, value| {
+                    match volatile.iter().position(|(shown, _)| *shown == kind) {
+                        Some(index) => volatile.remove(index).1.to_owned(),
+                        None if kind == Kind::Token => "...".to_owned(),
+                        None => value.to_owned(),
+                    }
                 }),
             };
         }
         text
     }
-}
-
-/// The words of the text, with those that one volatile value spans kept together.
-fn whole_values(real: &Real) -> Vec<Range<usize>> {
-    let mut values: Vec<Range<usize>> = Vec::new();
-    for word in words(&real.text) {
-        let span = real.spans.get(real.spans.partition_point(|span| span.range.end <= word.start));
-        match values.last_mut() {
-            Some(last) if span.is_some_and(|span| span.range.start < word.start) => last.end = word.end,
-            _ => values.push(word),
-        }
-    }
-    values
 }
 
 /// Visits each pair of places where there is a choice only once, so the work is at most their product.

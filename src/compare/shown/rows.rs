@@ -5,7 +5,8 @@ use super::{
     lines::{Line, is_gap, width},
     outcome::Outcome,
     pairing::{pair_off, pair_rest, unpaired},
-    pattern::{Extent, Pattern, Real},
+    pattern::{Extent, Pattern},
+    real::Real,
     table::{self, Cell, PADDING, Table},
     volatile::Place,
 };
@@ -177,8 +178,7 @@ impl Tables<'_> {
             return shared_words(self.judge, shown.line.text, &real.whole.text) + usize::from(is_closed);
         };
         let agreeing = (0..cells.len()).filter(|&at| self.fit_cell(at, &cells[at].1, real).is_some());
-        let weight =
-            |at: usize| if self.columns[at].text.eq_ignore_ascii_case("name") { cells.len() } else { 1 };
+        let weight = |at: usize| if table::identifies(&self.columns, at) { cells.len() } else { 1 };
         let score: usize = agreeing.map(weight).sum();
         if is_closed || 2 * score >= cells.len() { score + 1 } else { 0 }
     }

@@ -6,7 +6,8 @@ use super::{
     Context,
     judge::Judge,
     lines::{Line, lines, width},
-    pattern::Real,
+    messages::{introduces_causes, is_cause},
+    real::Real,
     table::{self, PADDING, Table},
     tables::Tables,
     volatile::{self, Kind, Place},
@@ -61,13 +62,16 @@ fn steady_line(judge: &Judge, line: &Line) -> String {
     line.margin().to_owned() + &cells.join(&" ".repeat(PADDING))
 }
 
-/// Sorts each run of lines that start with a generated name.
+/// Sorts each run of lines that start with a generated name, and the causes of an error.
 fn in_order(judge: &Judge, mut lines: Vec<String>) -> Vec<String> {
     let is_row = |line: &str| {
         let name = line.split_whitespace().take(2).find(|word| is_generated(word));
         name.is_some() && !line.starts_with(' ') && (judge.command.lists || !line.contains(": "))
     };
     lines.chunk_by_mut(|one, other| is_row(one) && is_row(other)).for_each(<[String]>::sort);
+    if lines.iter().any(|line| introduces_causes(line)) {
+        lines.chunk_by_mut(|one, other| is_cause(one) && is_cause(other)).for_each(<[String]>::sort);
+    }
     lines
 }
 
@@ -95,14 +99,9 @@ fn steady_table(judge: &Judge, table: &Table) -> Vec<String> {
         cells.map(|(cell, column)| marked(judge, cell, Place::Column(column.text))).collect()
     };
     let mut rows: Vec<Vec<String>> = table.rows.iter().map(cells).collect();
+    let naming = (0..columns.len()).find(|&at| table::identifies(&columns, at));
     // Events come in the order of their times.
-    let has_events = columns.iter().any(|column| matches!(column.text, "LAST SEEN" | "From"));
-    let is_named_at_random = |row: &Vec<String>| {
-        row.iter().zip(&columns).enumerate().any(|(at, (cell, column))| {
-            (at == 0 || column.text.eq_ignore_ascii_case("name")) && is_generated(cell)
-        })
-    };
-    if has_events || rows.iter().any(is_named_at_random) {
+    if naming.is_none_or(|at| rows.iter().any(|row| is_generated(&row[at]))) {
         rows.sort();
     }
     let header = columns.iter().map(|column| column.text.to_owned()).collect();

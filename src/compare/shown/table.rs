@@ -120,6 +120,19 @@ pub fn is_header(text: &str) -> bool {
         && text.split_whitespace().all(|word| is_name(word) || super::lines::is_gap(word))
 }
 
+pub fn is_of_events(columns: &[Cell]) -> bool {
+    columns.iter().any(|column| matches!(column.text, "LAST SEEN" | "From" | "Age"))
+        && columns.iter().any(|column| column.text.eq_ignore_ascii_case("reason"))
+}
+
+/// Whether the column says which thing a row is about.
+pub fn identifies(columns: &[Cell], at: usize) -> bool {
+    match columns.iter().position(|column| column.text.eq_ignore_ascii_case("name")) {
+        Some(name) => at == name,
+        None => at == 0 && !is_of_events(columns),
+    }
+}
+
 pub fn is_rule(text: &str) -> bool {
     text.contains("--") && text.chars().all(|c| c == '-' || c.is_whitespace())
 }

@@ -4,7 +4,8 @@ use super::{
     judge::Judge,
     lines::{Line, joined, squeezed},
     outcome::Outcome,
-    pattern::{Extent, Pattern, Real},
+    pattern::{Extent, Pattern},
+    real::Real,
     rows::{self, MoreRows},
     table::{self, Table},
     text,
@@ -52,7 +53,7 @@ impl<'a> Tables<'a> {
             return self.compare_excerpt(judge, shown, real);
         }
         if before.iter().any(|line| !line.is_blank() && !line.is_gap()) {
-            outcome.add(text::compare(judge, &before, &joined(&self.prose)));
+            outcome.add(self.compare_excerpt(judge, &before, real));
         }
         // A watch prints a row for each change, and no two runs see the same ones.
         let more = if judge.command.watches { MoreRows::Allowed } else { MoreRows::OnlyAfterGap };

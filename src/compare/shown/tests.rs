@@ -232,7 +232,10 @@ fn what_the_page_set_is_not_volatile() {
     }
     differs("\"nodePort\": 8080", SERVICE);
     differs("service/web-xttps created", "service/web-https created");
-    let read = Context { set_by_page: "kubectl -n a get pod web-bcdfg", ..context("") };
+    let read = Context {
+        set_by_page: "kubectl -n a get pod web-bcdfg\nkubectl label pod web-x7k2p a=b",
+        ..context("")
+    };
     assert_eq!(found("pod/web-bcdfg", "pod/web-x7k2p", &read), [""; 0]);
 }
 
@@ -341,6 +344,23 @@ fn warnings_may_stand_anywhere() {
 }
 
 #[test]
+fn the_causes_of_an_error_come_in_any_order() {
+    let (one, other) = (
+        "The Pod \"a\" is invalid: \n* x: bad\n* y: worse",
+        "The Pod \"a\" is invalid:\n* y: worse\n* x: bad",
+    );
+    holds(other, one);
+    differs(&other.replace("x: bad", "x: worse"), one);
+    assert_eq!(steady(one, &context("")), steady(other, &context("")));
+}
+
+#[test]
+fn an_update_adopts_a_reworded_message_but_no_new_failure() {
+    mends("  error: one two three\n  four five", "error: six\nseven two", "  error: six\n  seven two");
+    assert_eq!(updated("pod/big created", REFUSAL, &context("")), None);
+}
+
+#[test]
 fn exact_allows_nothing() {
     let exact = Context { exact: true, ..context("kubectl get pv") };
     assert_eq!(found(VOLUMES, VOLUMES, &exact), [""; 0]);
@@ -412,7 +432,7 @@ fn an_update_keeps_alignment_and_volatile_values() {
     mends(
         "NAME          PORT(S)\nservice/web   81:30001/TCP\n...",
         ALL,
-        "NAME          PORT(S)\nservice/web   80:32341/TCP\n...",
+        "NAME          PORT(S)\nservice/web   80:30001/TCP\n...",
     );
 }
 

@@ -8,12 +8,16 @@ use super::{
     judge::Judge,
     lines::{Line, is_gap, joined, words},
     outcome::Outcome,
-    pattern::{Extent, Pattern, Real, says_nothing},
+    pattern::{Extent, Pattern, says_nothing},
+    real::Real,
     volatile::Place,
 };
 
 /// Past this many words on the two sides, a difference is reported without looking for its place.
 const MOST_WORDS_TO_ALIGN: usize = 4000;
+
+/// A short output that has little in common with the shown one takes its place whole.
+const MOST_LINES_TO_ADOPT: usize = 10;
 
 struct Word<'a> {
     line: &'a Line<'a>,
@@ -136,6 +140,14 @@ fn align(ours: &[Word], new: &str, real: &str, outcome: &mut Outcome) {
             }
             (None, _) => {}
         }
+    }
+    // Mending around so few shared words would leave a sentence that nobody printed.
+    let is_reworded =
+        2 * outcome.agreed < ours.len() && (1..=MOST_LINES_TO_ADOPT).contains(&real_lines.len());
+    if let (Some(first), Some(last), true) = (ours.first(), ours.last(), is_reworded) {
+        let text =
+            new.lines().map(str::trim_end).collect::<Vec<_>>().join(&format!("\n{}", first.line.margin()));
+        outcome.replace_only(first.range.start..last.range.end, text);
     }
 }
 

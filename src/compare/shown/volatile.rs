@@ -4,7 +4,11 @@ use std::{collections::BTreeMap, net::Ipv6Addr, ops::Range, sync::LazyLock};
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::{judge::Judge, lines::words};
+use super::{
+    command::Sets,
+    judge::Judge,
+    lines::{lines, words},
+};
 
 const AGE: &str = r"(?:\d+(?:\.\d+)?(?:ms|[smhdy]))+";
 const UID: &str = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
@@ -164,9 +168,11 @@ impl Kind {
             Kind::Age | Kind::Ago | Kind::ResourceVersion | Kind::Size | Kind::Usage | Kind::File => false,
             Kind::Hash | Kind::Suffix => {
                 let name = name_around(text, range);
-                judge.page_set(&text[name.start..range.end]) || judge.page_set(&text[name])
+                [name.start..range.end, name]
+                    .into_iter()
+                    .any(|name| judge.page_sets(&text[name]) == Sets::Names)
             }
-            _ => judge.page_set(&text[range.clone()]),
+            _ => judge.page_sets(&text[range.clone()]) != Sets::Nothing,
         }
     }
 
@@ -329,7 +335,7 @@ fn generated_parts(text: &str, name: Range<usize>) -> Vec<(Kind, Range<usize>)> 
 
 /// With no header to name its column, a row's age is its last word of that shape.
 fn ages_of_rows(text: &str) -> Vec<Range<usize>> {
-    let ages = super::lines::lines(text).into_iter().filter_map(|line| {
+    let ages = lines(text).into_iter().filter_map(|line| {
         let is_age = |word: &Range<usize>| {
             let follows_label = line.text[..word.start].trim_end().ends_with(':');
             !follows_label && WHOLE_AGE.is_match(line.text[word.clone()].as_bytes())

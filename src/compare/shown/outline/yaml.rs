@@ -131,5 +131,15 @@ fn read_value<'a>(
             && !text.starts_with('#')
             && split_key(text).is_none()
     };
-    Some(rest[..deeper].iter().take_while(continues).map(|line| outline.continue_value(id, line)).count())
+    let taken =
+        rest[..deeper].iter().take_while(continues).map(|line| outline.continue_value(id, line)).count();
+    // A gap may have taken the end of a string, with its closing quote.
+    let value = &mut outline.nodes[id].value.as_mut()?.text;
+    if value.starts_with(['"', '\''])
+        && flow::quoted(value).is_none()
+        && rest.get(taken).is_some_and(Line::is_gap)
+    {
+        *value = format!("{} ...", &value[1..]);
+    }
+    Some(taken)
 }
