@@ -5,6 +5,7 @@
 HOST_PACKAGES=(
     ca-certificates debian-archive-keyring dpkg-dev gcc gpg gpg-agent iproute2
     libc6-dev mmdebstrap openssh-client openssl procps python3 util-linux
+    aardvark-dns iptables netavark podman runc
 )
 
 # The output folder of each stage, by name.
@@ -21,11 +22,13 @@ build() {
     build_stage conda "" kubernetes-versions
     build_stage debian "" stages/bootstrap
     build_stage debian-testing "" stages/bootstrap
+    build_stage servers "" stages/bootstrap images/servers
     build_stage keys "" stand-in-hosts
     build_stage guest "debian keys" guest/fence.c guest/files
     build_stage packages "conda debian keys" kubernetes-versions packages
-    build_stage images "conda debian" kubernetes-versions images
+    build_stage images "conda debian servers" kubernetes-versions images
     build_stage releases "debian-testing keys"
+    build_stage kind "conda debian guest packages servers" kubernetes-versions kind/node
 
     exec {lock}>&-
 }

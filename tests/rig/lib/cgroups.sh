@@ -74,7 +74,8 @@ join_group() {
 
 # process_is_in_group PID GROUP
 process_is_in_group() {
-    grep -qsE "/$(run_cgroup_name)/$2(/|\$)" "/proc/$1/cgroup"
+    # From kind's cgroup namespace, the run's cgroup is the parent.
+    grep -qsE "(/$(run_cgroup_name)|:/\.\.)/$2(/|\$)" "/proc/$1/cgroup"
 }
 
 # remove_group GROUP: kills its processes and removes it. "" means the whole run.

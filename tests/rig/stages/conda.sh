@@ -1,5 +1,5 @@
 #!/bin/bash
-# Fetches Kubernetes, the CNI plugins and CoreDNS from conda-forge.
+# Fetches Kubernetes, the CNI plugins, CoreDNS and kind from conda-forge.
 set -euo pipefail
 
 if ! command -v micromamba >/dev/null; then
@@ -15,3 +15,4 @@ for version in $(<"$RIG_SOURCE/kubernetes-versions"); do
     create_environment "kubernetes-$version" kubernetes-{server,node,client}="$version"
 done
 create_environment addons cni-plugins=1.3.0 coredns=1.8.4
+create_environment kind kubernetes-kind=0.31.0

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Makes v2/, a static registry with busybox and the images that kubeadm asks for.
+# Makes v2/, a static registry with busybox, nginx and the images that kubeadm asks for.
 # Each image is assembled in root/, and then published.
 set -euo pipefail
 
@@ -95,7 +95,12 @@ publish_pause() {
 
 publish_busybox() {
     add_busybox
-    publish --cmd sh {library/,}busybox:{latest,stable,1.36,1.36.1,1.37,1.37.0}
+    publish --cmd sh {library/,}busybox:{latest,stable,1.28,1.36,1.36.1,1.37,1.37.0}
+}
+
+publish_nginx() {
+    cp -a "$STAGE_SERVERS/root" root
+    publish --cmd nginx library/nginx:{latest,stable,alpine,stable-alpine,1.14.2,1.16.1,1.18.0}
 }
 
 for version in $(<"$RIG_SOURCE/kubernetes-versions"); do
@@ -106,3 +111,4 @@ publish_etcd
 publish_coredns
 publish_pause
 publish_busybox
+publish_nginx

@@ -17,4 +17,7 @@ new_certificate server -CA ca.crt -CAkey ca.key \
 export GNUPGHOME=$PWD/gnupg
 mkdir -m 700 "$GNUPGHOME"
 trap 'gpgconf --kill gpg-agent' EXIT
-gpg --batch --passphrase '' --quick-generate-key signer@rig.test ed25519 sign never
+# As upstream's does, the key once had an expiry that has passed, and that was later put off.
+gpg --batch --passphrase '' --faked-system-time 20230101T000000 --quick-generate-key signer@rig.test ed25519 sign 1y
+gpg --armor --export >expired.key
+gpg --batch --quick-set-expire "$(gpg --list-keys --with-colons | awk -F: '$1 == "fpr" { print $10; exit }')" never

@@ -83,3 +83,6 @@ make_debian_repository
 for version in $(<"$RIG_SOURCE/kubernetes-versions"); do
     make_kubernetes_repository "$version"
 done
+# The oldest release has ended, and so still publishes the key as it expired.
+oldest=$(head -n 1 "$RIG_SOURCE/kubernetes-versions")
+cp "$STAGE_KEYS/expired.key" "core:/stable:/v${oldest%.*}/deb/Release.key"

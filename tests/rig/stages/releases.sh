@@ -2,8 +2,8 @@
 # Lays out containerd and runc as their GitHub releases are, under fixed version numbers.
 set -euo pipefail
 
-containerd_version=2.1.4
-runc_version=1.3.3
+containerd_version=2.3.4
+runc_version=1.4.3
 
 export GNUPGHOME=$STAGE_KEYS/gnupg
 trap 'gpgconf --kill gpg-agent' EXIT
