@@ -140,15 +140,30 @@ impl Discovery {
 
     /// Every resource whose objects go when their namespace does. It fails if any group cannot be asked.
     pub async fn within_namespaces(&self) -> Result<Vec<Resource>> {
+        let all = self.deletable_in(|asked| asked).await?;
+        Ok(all.into_iter().filter(|resource| resource.namespaced).collect())
+    }
+
+    /// Every resource whose objects can be listed and deleted, in the groups that answer.
+    pub async fn deletable(&self) -> Result<Vec<Resource>> {
+        self.deletable_in(|asked| Ok(asked.unwrap_or_default())).await
+    }
+
+    async fn deletable_in(
+        &self,
+        take: fn(Result<Vec<APIResource>>) -> Result<Vec<APIResource>>,
+    ) -> Result<Vec<Resource>> {
         let groups: APIGroupList = self.cluster.send(Request::get("/apis")).await?.accepted()?.json()?;
         let versions =
             groups.groups.iter().flat_map(|group| &group.versions).map(|it| it.group_version.as_str());
-        let asked =
-            ["v1"].into_iter().chain(versions).map(async |version| Ok((version, self.ask(version).await?)));
+        let asked = ["v1"]
+            .into_iter()
+            .chain(versions)
+            .map(async |version| Ok((version, take(self.ask(version).await)?)));
         let can = |served: &APIResource, verb: &str| served.verbs.iter().any(|known| known == verb);
         let mut resources: Vec<Resource> = Vec::new();
         for (version, served) in in_flight(asked).await? {
-            for served in served.iter().filter(|it| it.namespaced && can(it, "list") && can(it, "delete")) {
+            for served in served.iter().filter(|it| can(it, "list") && can(it, "delete")) {
                 let resource = resource_of(version, served);
                 if !resources.iter().any(|known| known.is(resource.group(), &resource.plural)) {
                     resources.push(resource);

@@ -127,3 +127,14 @@ pub fn refuse_newer(path: &Path, found: u32, known: u32) -> Result<()> {
     }
     Ok(())
 }
+
+pub fn is_program(path: &Path) -> bool {
+    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
+}
+
+/// Where the user's PATH has a program.
+pub fn on_path(program: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH")?;
+    let found = std::env::split_paths(&path).map(|dir| dir.join(program)).find(|file| is_program(file))?;
+    std::path::absolute(found).ok()
+}

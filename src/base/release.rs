@@ -51,6 +51,23 @@ impl fmt::Display for Release {
 
 crate::base::input::serde_as_text!(Release);
 
+pub const LATEST: &str = "latest";
+
+/// A release on the command line, where it may be `latest`.
+#[derive(Clone, Copy, Debug)]
+pub enum ReleaseName {
+    Latest,
+    Numbered(Release),
+}
+
+impl FromStr for ReleaseName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text == LATEST { Ok(Self::Latest) } else { text.parse().map(Self::Numbered) }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

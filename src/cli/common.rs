@@ -84,6 +84,10 @@ fn user_name(text: &str) -> Result<String, &'static str> {
 }
 
 impl Common {
+    pub fn resolver(&self) -> crate::provider::Resolver {
+        crate::provider::Resolver { offline: self.offline, dry_run: self.dry_run }
+    }
+
     pub fn options(&self) -> Options {
         let Self { lab, set, offline, deadline, trust, dry_run, ssh_config, ssh_user, .. } = self.clone();
         let limits =

@@ -2,22 +2,26 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Common;
-use crate::{base::release::Release, provider};
+use crate::{
+    base::release::{Release, ReleaseName},
+    provider::{self, Wishes},
+};
 
 /// Fill the cache for local labs, for later use with --offline
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  labctl download --kubernetes 1.25,1.34")]
 pub struct Args {
-    /// The releases to fetch
-    #[arg(long, value_name = "VERSION,...", value_delimiter = ',', default_values_t = [Release::DEFAULT])]
-    kubernetes: Vec<Release>,
+    /// The releases to fetch, such as 1.34, 1.34.3 or latest
+    #[arg(long, value_name = "VERSION,...", value_delimiter = ',', default_values = [Release::DEFAULT.to_string()])]
+    kubernetes: Vec<ReleaseName>,
 }
 
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
         let mut cached = Vec::new();
-        for release in self.kubernetes {
-            cached.push(provider::download(release, common.offline).await?);
+        let local = Wishes { topology: Some("local".to_owned()), ..Wishes::default() };
+        for release in local.releases(&self.kubernetes, common.resolver()).await? {
+            cached.push(provider::fetch(release, common.resolver()).await?);
         }
         let releases: Vec<_> =
             cached.iter().map(|(release, path)| json!({"kubernetes": release, "path": path})).collect();

@@ -4,26 +4,33 @@ use anyhow::{Result, bail};
 
 use super::{Common, report::ReportFlags, up_flags::UpFlags};
 use crate::{
-    base::{error::Failure, release::Release},
+    base::{
+        error::Failure,
+        release::{Release, ReleaseName},
+    },
     lab::{
-        run,
+        Order, run,
         suite::{self, Job},
     },
+    provider::Wishes,
     report::matrix::{Matrix, Run},
     ui::terminal,
 };
 
-/// Run one exercise on several releases, each in a fresh local lab, and show where behaviour changes
+/// Run one exercise on several releases, each in a fresh lab, and show where behaviour changes
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  labctl matrix --kubernetes 1.21,1.22,1.25,1.29,1.34")]
 pub struct Args {
-    /// The releases; a minor version means its newest known patch
+    /// The releases; a minor version means its newest known patch, and latest the newest of all
     #[arg(long, value_name = "VERSION,...", value_delimiter = ',', required = true)]
-    kubernetes: Vec<Release>,
+    kubernetes: Vec<ReleaseName>,
+    /// local, kind, pair, solo, or a topology file [default: local; on macOS, kind]
+    #[arg(long, value_name = "NAME|FILE")]
+    topology: Option<String>,
     /// A shipped exercise, or the path of one
     #[arg(long, value_name = "NAME|PATH")]
     exercise: Option<String>,
-    /// How many labs to run at once [default: 2 for each core, and 1 more; 1 for Markdown]
+    /// How many labs to run at once [default: 2 for each core, and 1 more; 1 for Markdown or on nodes]
     #[arg(long, value_name = "N")]
     jobs: Option<std::num::NonZeroUsize>,
     #[command(flatten)]
@@ -34,19 +41,25 @@ impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
         self.report.check()?;
         let options = common.options();
-        let order = |kubernetes| {
-            UpFlags { exercise: self.exercise.clone(), kubernetes, ..UpFlags::default() }.order(common)
-        };
-        let exercise = &run::trusted_exercise(&order(None).new_state(&options)?, &options).await?;
-        let releases = BTreeSet::from_iter(self.kubernetes.iter().copied());
+        let flags = UpFlags { exercise: self.exercise, topology: self.topology, ..UpFlags::default() };
+        let order = flags.order(common).await?;
+        let state = order.new_state(&options)?;
+        let (exercise, abilities) = (&run::trusted_exercise(&state, &options).await?, state.site.abilities());
+        if abilities.phases && self.jobs.is_some_and(|jobs| jobs.get() > 1) {
+            bail!(Failure::usage("hosts hold one cluster at a time").hint("leave out `--jobs`"));
+        }
+        let releases = BTreeSet::from_iter(order.wishes.releases(&self.kubernetes, common.resolver()).await?);
         let job = |release: &Release| Job {
             label: format!("Kubernetes {release}"),
             stem: format!("{}-{release}", common.lab.as_deref().unwrap_or("matrix")),
-            order: order(Some(*release)),
+            order: Order {
+                wishes: Wishes { kubernetes: Some(*release), ..order.wishes.clone() },
+                ..order.clone()
+            },
             exercise,
         };
         // Shell commands share this computer's ports and /tmp, where one lab's `kubectl proxy` would answer for all.
-        let usual = if exercise.has_commands() { 1 } else { suite::usual_width() };
+        let usual = if exercise.has_commands() || !abilities.cheap { 1 } else { suite::usual_width() };
         let jobs: Vec<Job> = releases.iter().map(job).collect();
         let finished = suite::run_all(&jobs, self.jobs.map_or(usual, usize::from), &options).await;
         let mut failures: Vec<Failure> = finished.iter().filter_map(|run| run.failure.clone()).collect();

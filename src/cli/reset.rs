@@ -20,7 +20,7 @@ impl Args {
         if common.dry_run {
             return common.print_plan(&reset::plan(&lab, switch_to, own).await?);
         }
-        let done = reset::reset(&mut lab, switch_to, own).await?;
+        let done = reset::reset(&mut lab, switch_to, own, reset::Reach::Exercise).await?;
         common.print(&done, |page| {
             page.paragraph(&format!(
                 "Objects deleted: {}. {} starts again at step 1.",

@@ -27,7 +27,7 @@ pub struct Args {
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
         let (order, options) =
-            (self.flags.order(common), Options { confined: self.confine, ..common.options() });
+            (self.flags.order(common).await?, Options { confined: self.confine, ..common.options() });
         if common.dry_run {
             return common.print_plan(&run::plan(&order, self.keep, &options).await?);
         }

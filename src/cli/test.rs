@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{Common, Output, report::check_destination, up_flags::UpFlags};
 use crate::{
-    base::{error::Failure, release::Release},
+    base::{error::Failure, release::ReleaseName},
     lab::pages::{self, Request},
     report::pages::{self as view, ReadPage},
     ui::terminal,
@@ -20,8 +20,8 @@ pub struct Args {
     paths: Vec<PathBuf>,
     /// The releases to test on [default: labctl.yaml's, or the topology's]
     #[arg(long, value_name = "VERSION,...", value_delimiter = ',', conflicts_with_all = ["kubeconfig", "adopt"])]
-    kubernetes: Vec<Release>,
-    /// local, pair, solo, or a topology file [default: labctl.yaml's, or local]
+    kubernetes: Vec<ReleaseName>,
+    /// local, kind, pair, solo, or a topology file [default: labctl.yaml's, or local]
     #[arg(long, value_name = "NAME|FILE")]
     topology: Option<String>,
     /// A folder with etcd and the Kubernetes servers, for local labs to use in place of downloads
@@ -75,10 +75,11 @@ impl Args {
             })?)
         };
         let writers = report.iter().map(writer).collect::<Result<Vec<_>>>()?;
-        let order =
-            UpFlags { topology, bin_dir, adopt, kubeconfig, context, ..UpFlags::default() }.order(common);
-        let request =
-            Request { paths, order, releases: kubernetes, width: jobs.map(usize::from), record, update };
+        let order = UpFlags { topology, bin_dir, adopt, kubeconfig, context, ..UpFlags::default() }
+            .order(common)
+            .await?;
+        let releases = order.wishes.releases(&kubernetes, common.resolver()).await?;
+        let request = Request { paths, order, releases, width: jobs.map(usize::from), record, update };
         let test = pages::test(&request, &common.options()).await?;
         for (file, write) in report.iter().zip(writers) {
             std::fs::write(file, write(&test)?)

@@ -25,7 +25,7 @@ fn phase() -> impl TypedValueParser<Value = Phase> {
 
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let (order, options) = (self.flags.order(common), common.options());
+        let (order, options) = (self.flags.order(common).await?, common.options());
         if common.dry_run {
             return common
                 .print_plan(&up::plan(&order, self.until, State::of(&options.folder()?)?, &options).await?);

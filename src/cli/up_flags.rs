@@ -1,20 +1,21 @@
 //! The flags that say which lab to bring up.
 
 use super::Common;
-use crate::{base::release::Release, lab::Order, provider::Wishes};
+use crate::{base::release::ReleaseName, lab::Order, provider::Wishes};
+use anyhow::Result;
 use std::path::PathBuf;
 
 #[derive(Clone, Default, clap::Args)]
 pub struct UpFlags {
-    /// local, pair, solo, or a topology file [default: local]
+    /// local, kind, pair, solo, or a topology file [default: local; on macOS, kind]
     #[arg(long, value_name = "NAME|FILE")]
     pub topology: Option<String>,
     /// A shipped exercise, or the path of one; `labctl list` names them
     #[arg(long, value_name = "NAME|PATH")]
     pub exercise: Option<String>,
-    /// The release, such as 1.34 or 1.34.3 [default: the topology's]
+    /// The release, such as 1.34, 1.34.3 or latest [default: the topology's]
     #[arg(long, value_name = "VERSION")]
-    pub kubernetes: Option<Release>,
+    pub kubernetes: Option<ReleaseName>,
     /// A folder with etcd and the Kubernetes servers, for a local lab to use in place of downloads
     #[arg(long, value_name = "DIR")]
     pub bin_dir: Option<PathBuf>,
@@ -30,21 +31,14 @@ pub struct UpFlags {
 }
 
 impl UpFlags {
-    pub fn order(self, common: &Common) -> Order {
+    pub async fn order(self, common: &Common) -> Result<Order> {
         let Self { topology, exercise, kubernetes, bin_dir, adopt, kubeconfig, context } = self;
         let (ssh_config, ssh_user) = (common.ssh_config.clone(), common.ssh_user.clone());
-        Order {
-            wishes: Wishes {
-                topology,
-                kubernetes,
-                bin_dir,
-                adopt,
-                kubeconfig,
-                context,
-                ssh_config,
-                ssh_user,
-            },
-            exercise,
+        let mut wishes =
+            Wishes { topology, kubernetes: None, bin_dir, adopt, kubeconfig, context, ssh_config, ssh_user };
+        if let Some(name) = kubernetes {
+            wishes.kubernetes = Some(wishes.release(name, common.resolver()).await?);
         }
+        Ok(Order { wishes, exercise })
     }
 }

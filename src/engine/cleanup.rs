@@ -136,7 +136,7 @@ impl Cleanup<'_> {
         stock.doomed.retain(|(address, _)| !stock.still_owned.contains(&address.path()));
     }
 
-    async fn delete_and_await(&self, objects: &[Object], finalizers: Finalizers) -> Result<()> {
+    pub(super) async fn delete_and_await(&self, objects: &[Object], finalizers: Finalizers) -> Result<()> {
         let deletions =
             objects.iter().map(async |object| Ok(self.delete(object).await?.then(|| object.clone())));
         let lingering = progress::waiting_for("for the deletions", in_flight(deletions)).await?;

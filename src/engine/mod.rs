@@ -7,6 +7,7 @@ mod attempt;
 mod cleanup;
 mod commands;
 mod expect;
+mod handiwork;
 mod health;
 mod inspection;
 mod judge;
@@ -24,6 +25,7 @@ mod seams;
 mod seating;
 mod sequel;
 mod step;
+mod sweep;
 mod tenants;
 mod vault;
 mod witness;
@@ -34,8 +36,8 @@ use anyhow::Result;
 
 use self::{
     api::ApiExecutor, attempt::Attempt, cleanup::Cleanup, commands::ShellExecutor, health::Health,
-    ledger::Ledger, nodes::NodeList, page::Examiner, preconditions::Admission, tenants::Tenants,
-    vault::Vault, witness::Witness,
+    ledger::Ledger, nodes::NodeList, page::Examiner, preconditions::Admission, sweep::Sweep,
+    tenants::Tenants, vault::Vault, witness::Witness,
 };
 pub use self::{
     attempt::Mode,
@@ -141,6 +143,11 @@ impl Engine {
     pub fn cleanup(&self) -> Cleanup<'_> {
         let Self { cluster, ledger, abilities, .. } = self;
         Cleanup { cluster, ledger, tenants: self.tenants(), has_kubelet: abilities.kubelet }
+    }
+
+    /// Of all that was made by hand from `since` on.
+    pub fn sweep(&self, since: jiff::Timestamp) -> Sweep<'_> {
+        Sweep { cleanup: self.cleanup(), discovery: &self.discovery, since }
     }
 
     fn tenants(&self) -> Tenants<'_> {

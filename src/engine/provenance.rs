@@ -105,7 +105,7 @@ fn is_by_hand(entry: &Value) -> bool {
     entry["manager"].as_str().is_some_and(|name| name.starts_with("kubectl"))
 }
 
-fn managers(object: &Value) -> impl Iterator<Item = &Value> {
+pub fn managers(object: &Value) -> impl Iterator<Item = &Value> {
     object["metadata"]["managedFields"].as_array().into_iter().flatten()
 }
 

@@ -49,6 +49,7 @@ impl<'a> Build<'a> {
             machine,
             line,
             fit,
+            until,
         });
         Ok(Self { settings, until, jobs: jobs.collect() })
     }

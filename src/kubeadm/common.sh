@@ -16,7 +16,7 @@ digest() {
 
 # Asks a server on this host or in the cluster.
 ask() {
-    curl --disable --silent --fail --noproxy '*' --connect-timeout 1 --max-time 5 "$@"
+    curl --disable --silent --fail --noproxy '*' --connect-timeout "${SLOWNESS:-1}" --max-time $((5 * ${SLOWNESS:-1})) "$@"
 }
 
 kube_proxy_has_synced() {

@@ -6,6 +6,7 @@ mod facts;
 mod files;
 mod phases;
 mod preflight;
+mod readiness;
 mod settings;
 mod teardown;
 
@@ -18,6 +19,7 @@ pub use self::{
     access::Access,
     build::Build,
     files::{Inspection, NodeFiles, Restoration, SavedCopy, await_controllers, folder as copies_folder},
+    readiness::Readiness,
     settings::{RELEASES, Settings},
     teardown::describe_cleaning,
 };
@@ -49,15 +51,16 @@ pub trait Ground {
     /// Opens the way to the API server, and remembers the cluster's CA.
     async fn reach_api(&self, access: &Access) -> Result<Cluster>;
 
-    /// The manifest that [`Settings::pod_network`] names.
-    async fn pod_network(&self) -> Result<&Source>;
+    /// The manifests that [`Settings::pod_network`] names.
+    async fn pod_network(&self) -> Result<&[Source]>;
 }
 
 impl Kubeadm<'_> {
     /// A script for root, with `common.sh` and what that and `reset.sh` need to know.
     fn script(&self, name: impl Display, parts: &[&str], deadline: Duration) -> Result<Script> {
-        Ok(Script::as_root(name, parts, deadline)
+        Ok(Script::as_root(name, parts, deadline * self.settings.slowness)
             .using(include_str!("common.sh"))
+            .set("SLOWNESS", self.settings.slowness)
             .set("LAB_ID", self.lab_id)
             .set("LAB_CA", self.ground.known_ca()?.unwrap_or_default())
             .set("COPIES", files::folder(self.lab_id))

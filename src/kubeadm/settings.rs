@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     base::{input::Located, release::Release},
-    model::topology::{ContainerdSource, Mirrors, Node, Role, Topology},
+    model::topology::{ContainerdSource, Manifests, Mirrors, Node, Role, Topology},
 };
 
 /// The minor releases that have a package repository and that labctl knows.
@@ -21,16 +21,18 @@ pub const SERVICE_NETWORK: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 96, 0
 pub const CRI_SOCKET: &str = "unix:///run/containerd/containerd.sock";
 pub const CNI_FILE: &str = "/etc/cni/net.d/10-labctl.conflist";
 pub const DISCOVERY_FILE: &str = "/run/labctl-discovery.conf";
-pub const UPSTREAM_CONTAINERD: &str = "2.1.4";
-pub const UPSTREAM_RUNC: &str = "1.3.3";
+pub const UPSTREAM_CONTAINERD: &str = "2.3.4";
+pub const UPSTREAM_RUNC: &str = "1.4.3";
 
 const PACKAGES: &str = "https://pkgs.k8s.io";
 
 pub struct Settings {
     pub release: Release,
     pub nodes: Vec<Node>,
-    /// Where the manifest is, if there is to be no bridge.
-    pub pod_network: Option<String>,
+    /// Where the manifests are, if there is to be no bridge.
+    pub pod_network: Option<Manifests>,
+    /// What every deadline is multiplied by.
+    pub slowness: u32,
     pub containerd: Option<ContainerdSource>,
     mirrors: Option<Mirrors>,
     api_server_args: BTreeMap<String, Located<String>>,
@@ -41,6 +43,7 @@ impl Settings {
     pub fn new<P>(topology: Topology<P>, release: Release) -> Self {
         Self {
             release,
+            slowness: topology.slowness(),
             nodes: topology.nodes.value,
             pod_network: topology.pod_network.map(|place| place.value),
             containerd: topology.containerd.map(|source| source.value),
@@ -51,12 +54,13 @@ impl Settings {
     }
 
     pub fn repository(&self) -> String {
+        format!("{}{}/deb/", self.repositories(), self.release.minor)
+    }
+
+    /// What the repositories' URLs have before the minor's number.
+    pub fn repositories(&self) -> String {
         let mirror = self.mirrors.as_ref().and_then(|mirrors| mirrors.packages.as_deref());
-        format!(
-            "{}/core:/stable:/v1.{}/deb/",
-            mirror.unwrap_or(PACKAGES).trim_end_matches('/'),
-            self.release.minor
-        )
+        format!("{}/core:/stable:/v1.", mirror.unwrap_or(PACKAGES).trim_end_matches('/'))
     }
 
     pub fn image_mirror(&self) -> Option<&str> {
@@ -68,9 +72,9 @@ impl Settings {
         format!("{}{}*", self.release, if self.release.patch.is_some() { '-' } else { '.' })
     }
 
-    /// As (major, minor).
+    /// The oldest that kubeadm accepts, as (major, minor).
     pub fn oldest_containerd(&self) -> (u16, u16) {
-        if self.release.minor >= 36 { (2, 0) } else { (1, 6) }
+        if self.release.minor >= 38 { (2, 0) } else { (1, 6) }
     }
 
     /// Changes whenever the baseline or the images would.
@@ -86,7 +90,7 @@ impl Settings {
         if self.nodes.iter().all(|node| node.role != Role::Worker) {
             node["taints"] = json!([]);
         }
-        let init = json!({
+        let mut init = json!({
             "apiVersion": self.api_version(),
             "kind": "InitConfiguration",
             "localAPIEndpoint": {"advertiseAddress": address},
@@ -113,6 +117,14 @@ impl Settings {
         if let Some(mirror) = self.image_mirror() {
             cluster["imageRepository"] = mirror.into();
         }
+        match self.timeouts() {
+            Some(timeouts) if self.has_v1beta4() => init["timeouts"] = timeouts,
+            Some(timeouts) => {
+                cluster["apiServer"]["timeoutForControlPlane"] =
+                    timeouts["controlPlaneComponentHealthCheck"].clone()
+            }
+            None => {}
+        }
         let kubelet = json!({
             "apiVersion": "kubelet.config.k8s.io/v1beta1",
             "kind": "KubeletConfiguration",
@@ -124,13 +136,32 @@ impl Settings {
 
     /// With discovery from a file, the worker need not wait for its token to be signed.
     pub fn join_config(&self, name: &str, address: Ipv4Addr) -> String {
-        let join = json!({
+        let mut join = json!({
             "apiVersion": self.api_version(),
             "kind": "JoinConfiguration",
             "discovery": {"file": {"kubeConfigPath": DISCOVERY_FILE}},
             "nodeRegistration": self.node_registration(name, address),
         });
+        match self.timeouts() {
+            Some(timeouts) if self.has_v1beta4() => join["timeouts"] = timeouts,
+            Some(timeouts) => join["discovery"]["timeout"] = timeouts["discovery"].clone(),
+            None => {}
+        }
         format!("---\n{join:#}")
+    }
+
+    /// kubeadm's own, stretched. None leaves its config stock.
+    fn timeouts(&self) -> Option<Value> {
+        let minutes = [
+            ("controlPlaneComponentHealthCheck", 4),
+            ("kubeletHealthCheck", 4),
+            ("kubernetesAPICall", 1),
+            ("etcdAPICall", 2),
+            ("tlsBootstrap", 5),
+            ("discovery", 5),
+        ];
+        let stretched = minutes.map(|(name, minutes)| (name, format!("{}m", minutes * self.slowness)));
+        (self.slowness > 1).then(|| stretched.into_iter().collect())
     }
 
     fn node_registration(&self, name: &str, address: Ipv4Addr) -> Value {
@@ -195,6 +226,22 @@ mod tests {
         let (minor, patch) = (solo(rest, "1.35"), solo(rest, "1.36.1"));
         assert_eq!(minor.repository(), "https://mirror.example/k8s/core:/stable:/v1.35/deb/");
         assert_eq!([minor.package_version(), patch.package_version()], ["1.35.*", "1.36.1-*"]);
-        assert_eq!([minor.oldest_containerd(), patch.oldest_containerd()], [(1, 6), (2, 0)]);
+        assert_eq!(["1.37", "1.38"].map(|it| solo("", it).oldest_containerd()), [(1, 6), (2, 0)]);
+    }
+
+    #[test]
+    fn slowness_stretches_kubeadms_timeouts_in_either_format() {
+        let config = |rest, release| {
+            let settings = solo(rest, release);
+            settings.init_config("a", Ipv4Addr::LOCALHOST, settings.release)
+                + &settings.join_config("a", Ipv4Addr::LOCALHOST)
+        };
+        assert!(config("slowness: 3", "1.34.0").contains(r#""kubeletHealthCheck": "12m""#));
+        let old = config("slowness: 3", "1.30.0");
+        assert!(
+            old.contains(r#""timeoutForControlPlane": "12m""#) && old.contains(r#""timeout": "15m""#),
+            "{old}"
+        );
+        assert!(!config("", "1.34.0").contains("timeout"));
     }
 }

@@ -31,6 +31,7 @@ impl Order {
             variables: options.set.clone(),
             server: None,
             cluster_uid: None,
+            ready_at: None,
             disposable: false,
         })
     }

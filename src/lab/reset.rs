@@ -1,6 +1,7 @@
 //! Starting an exercise over, on the same cluster.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{
@@ -9,6 +10,7 @@ use super::{
     storage, up,
 };
 use crate::{
+    base::error::Failure,
     engine::Engine,
     load,
     model::exercise::{Exercise, Values},
@@ -21,15 +23,30 @@ pub struct Reset {
     pub notes: Vec<String>,
 }
 
+/// What a reset deletes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    Exercise,
+    /// Also what anybody has made by hand since the cluster was built.
+    All,
+}
+
 /// `switch_to` names another exercise.
-pub async fn reset(lab: &mut Lab, switch_to: Option<&str>, own: OwnTeardown) -> Result<Reset> {
+pub async fn reset(lab: &mut Lab, switch_to: Option<&str>, own: OwnTeardown, reach: Reach) -> Result<Reset> {
     let (state, exercise, values) = next(lab, switch_to)?;
+    let sweeps_since = sweep_start(lab, reach)?;
     own.carry_out(lab).await?;
     restore::carry_out(lab, Purpose::BeforeReset).await?;
     let engine = admitted(lab, &state, &exercise, values).await?;
     let mut notes = storage::retained_notes(&engine.recorder.history().owned, lab.abilities());
     notes.retain(|_| lab.abilities().kubelet);
-    let deleted = clean(lab, &engine).await?;
+    let mut deleted = 0;
+    if let Some(since) = sweeps_since {
+        lab.provider()?.shell_home().close().await?;
+        deleted += engine.sweep(since).carry_out().await?;
+    }
+    deleted += clean(lab, &engine).await?;
+    lab.provider()?.furnish(exercise.takes_default_class()).await?;
     // The shell's jobs could edit files until now, and encrypted Secrets stood in the way.
     restore::carry_out(lab, Purpose::Resume).await?;
     engine.recorder.record(up::run_started(lab, &exercise))?;
@@ -51,6 +68,21 @@ pub async fn plan(lab: &Lab, switch_to: Option<&str>, own: OwnTeardown) -> Resul
         vec![format!("start {} from step 1", exercise.name)],
     ]
     .concat())
+}
+
+fn sweep_start(lab: &Lab, reach: Reach) -> Result<Option<Timestamp>> {
+    let refuse =
+        |why: &str| Failure::usage(why).hint("without `--all`, `reset` deletes what the exercise made");
+    match (reach, lab.state.ready_at) {
+        (Reach::Exercise, _) => Ok(None),
+        _ if lab.abilities().borrowed => {
+            bail!(refuse("labctl did not build this cluster, so it does not empty it"))
+        }
+        (Reach::All, None) => {
+            bail!(refuse("an earlier labctl started this lab, and did not note what came with the cluster"))
+        }
+        (Reach::All, since) => Ok(since),
+    }
 }
 
 /// What the lab is to be afterwards.

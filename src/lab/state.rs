@@ -22,6 +22,9 @@ pub struct State {
     pub server: Option<String>,
     /// The UID of `kube-system`, which tells this cluster from a later one at the same address.
     pub cluster_uid: Option<String>,
+    /// By the server's clock. What is older came with the cluster.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ready_at: Option<jiff::Timestamp>,
     /// Made by `run` or `matrix` without `--keep`, so the next of them may finish or replace it.
     pub disposable: bool,
 }

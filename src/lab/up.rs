@@ -91,6 +91,7 @@ pub(super) async fn bring_up(lab: &mut Lab, exercise: &Exercise, until: Phase) -
         if was_ready && lab.abilities().borrowed {
             lab.at_work().await?;
         } else if !was_ready && until == Phase::Ready {
+            provider.furnish(exercise.takes_default_class()).await?;
             admit(lab, exercise).await?;
             lab.journal.append(run_started(lab, exercise))?;
             lab.state.stage = Stage::Ready;
@@ -112,7 +113,9 @@ pub(super) async fn bring_up(lab: &mut Lab, exercise: &Exercise, until: Phase) -
 /// Learns which cluster this is, and refuses one that does not suit the exercise.
 async fn admit(lab: &mut Lab, exercise: &Exercise) -> Result<()> {
     let cluster = lab.provider()?.connect().await?;
-    let (server, uid) = (cluster.version().await?, connection::identity(&cluster).await?);
+    let (server, uid, now) =
+        tokio::try_join!(cluster.version(), connection::identity(&cluster), cluster.clock())?;
+    lab.state.ready_at = Some(now);
     lab.journal.set_server(Some(server.clone()));
     (lab.state.server, lab.state.cluster_uid) = (Some(server), Some(uid));
     if lab.abilities().borrowed {

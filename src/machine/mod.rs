@@ -1,6 +1,7 @@
-//! Places where a script can run: this computer, a sandbox on it, or a host over ssh.
+//! Places where a script can run: this computer, a sandbox or a container on it, or a host over ssh.
 
 mod computer;
+pub mod container;
 mod process;
 mod recorder;
 mod report;

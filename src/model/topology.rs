@@ -2,7 +2,7 @@
 //!
 //! The values of `provider:` are a type parameter, so that a new provider changes nothing here.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, num::NonZeroU8};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,12 +22,14 @@ pub struct Topology<ProviderKind> {
     pub kubernetes: Option<Release>,
     /// How to log in to every node.
     pub ssh: Option<Located<Login>>,
-    /// One control plane and any number of workers.
+    /// One control plane and any number of workers. kind also takes several control planes.
     pub nodes: Located<Vec<Node>>,
     pub hooks: Option<Located<Hooks>>,
     pub mirrors: Option<Located<Mirrors>>,
-    /// A manifest, such as Flannel's, to apply in place of the bridge network: a URL, or a path from this file.
-    pub pod_network: Option<Located<String>>,
+    /// A manifest or a list of them, such as Flannel's, to apply in place of the bridge network: URLs, or paths from this file.
+    pub pod_network: Option<Located<Manifests>>,
+    /// For slow hosts: how many times longer labctl and kubeadm wait for everything. By default 1.
+    pub slowness: Option<Located<NonZeroU8>>,
     /// Where containerd comes from. By default, the distribution if its version suits the release.
     pub containerd: Option<Located<ContainerdSource>>,
     /// Extra arguments of kube-apiserver, without the leading dashes.
@@ -39,13 +41,35 @@ pub struct Topology<ProviderKind> {
     pub feature_gates: BTreeMap<String, Located<bool>>,
 }
 
+impl<ProviderKind> Topology<ProviderKind> {
+    pub fn slowness(&self) -> u32 {
+        self.slowness.as_ref().map_or(1, |factor| factor.get().into())
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "this is neither a manifest's URL or path, nor a list of them")]
+pub enum Manifests {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Manifests {
+    pub fn places(&self) -> &[String] {
+        match self {
+            Self::One(place) => std::slice::from_ref(place),
+            Self::Several(places) => places,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Node {
     /// The Node's name in the cluster, whatever the host calls itself.
     pub name: Located<Name>,
     pub role: Role,
-    /// The IP address that other nodes use, or else a host name or ssh alias.
+    /// The IP address that other nodes use, or else a host name or ssh alias. On kind, a second address.
     pub address: Option<Located<String>>,
     /// How to log in to this node, where that differs from the rest.
     pub ssh: Option<Located<Login>>,

@@ -22,6 +22,11 @@ pub trait Blueprint {
     /// None for a cluster that no topology describes.
     fn recipe_mut(&mut self) -> Option<&mut Recipe>;
 
+    /// What `latest` means here, if that is not upstream's newest release.
+    fn newest_release(&self) -> Option<Release> {
+        None
+    }
+
     /// Takes up the wishes that may change when `up` resumes a lab.
     fn amend(&mut self, _wishes: &Wishes) -> Result<()> {
         Ok(())

@@ -3,11 +3,15 @@
 //! A provider is a folder that implements [`Provider`] and the traits of `blueprint`, and a line in the list below.
 
 mod blueprint;
+mod dialer;
+mod download;
 mod existing;
 mod hosts;
+mod kind;
 mod local;
 mod own_shell;
 mod plan;
+mod record;
 mod registry;
 mod site;
 pub mod topology;
@@ -18,8 +22,9 @@ use anyhow::Result;
 use async_trait::async_trait;
 
 pub use self::{
+    download::Resolver,
     existing::connect_to_context,
-    local::{download, reaper},
+    local::{fetch, reaper},
     plan::{Disks, Plan},
     site::{Resumed, Standing, Wishes},
     upkeep::{Contact, Occasion, Upkeep},
@@ -34,6 +39,8 @@ registry::providers! {
         Local(local::LocalSite),
         /// A kubeadm cluster on hosts that are reached over ssh.
         Ssh(hosts::HostsSite),
+        /// Nodes in containers, made by kind on Docker or Podman.
+        Kind(kind::KindSite),
     }
     others {
         Existing(existing::ExistingSite),
@@ -63,6 +70,11 @@ pub trait Provider {
 
     /// None where labctl has no login.
     fn nodes(&self) -> Option<&dyn Nodes>;
+
+    /// Before an exercise: gives it the default StorageClass that the cluster came with, or takes that away.
+    async fn furnish(&self, _with_default_class: bool) -> Result<()> {
+        Ok(())
+    }
 
     /// None where an exercise cannot reach the files that the servers run from.
     fn upkeep(&self) -> Option<&dyn Upkeep> {

@@ -20,6 +20,11 @@ impl Workspace {
 
     /// True if an earlier one was lost.
     pub(super) async fn open_own_shell(&self, kubectl: &Path) -> Result<bool> {
+        if !cfg!(target_os = "linux") {
+            let failure =
+                Failure::usage("a page's commands need Linux, and this lab would run them on this computer");
+            bail!(failure.hint("`--topology kind` runs them on a node"));
+        }
         let Some(sandbox) = &self.sandbox else {
             return self.own_shell().start_with(kubectl, &self.kubeconfig()).await;
         };

@@ -5,13 +5,16 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{
-    Provider, Site, Workspace,
+    Provider, Resolver, Site, Workspace,
     blueprint::Recipe,
     existing::ExistingSite,
     topology::{self, Topology},
 };
 use crate::{
-    base::{input::Source, release::Release},
+    base::{
+        input::Source,
+        release::{Release, ReleaseName},
+    },
     model::Abilities,
 };
 
@@ -43,6 +46,23 @@ pub enum Resumed {
     },
     /// The rest of a sentence that starts with the lab, such as "runs Kubernetes 1.34".
     Conflict(String),
+}
+
+impl Wishes {
+    /// What a name stands for on the cluster that is wished for.
+    pub async fn release(&self, name: ReleaseName, resolver: Resolver) -> Result<Release> {
+        match name {
+            ReleaseName::Numbered(release) => Ok(release),
+            ReleaseName::Latest => match Site::new(self)?.blueprint().newest_release() {
+                Some(release) => Ok(release),
+                None => resolver.latest().await,
+            },
+        }
+    }
+
+    pub async fn releases(&self, names: &[ReleaseName], resolver: Resolver) -> Result<Vec<Release>> {
+        futures::future::try_join_all(names.iter().map(|name| self.release(*name, resolver))).await
+    }
 }
 
 impl Site {

@@ -2,6 +2,7 @@
 
 use std::{path::PathBuf, rc::Rc};
 
+use super::Resolver;
 use crate::{
     api::Cluster,
     machine::{Recorder, sandbox::Sandbox},
@@ -29,6 +30,10 @@ impl Workspace {
     /// A kubeconfig for the lab's cluster. It works once the provider has connected.
     pub fn kubeconfig(&self) -> PathBuf {
         self.private_dir.join("kubeconfig")
+    }
+
+    pub(super) fn resolver(&self) -> Resolver {
+        Resolver { offline: self.offline, dry_run: self.dry_run }
     }
 
     /// Keeps scripts in the lab's logs and its journal.

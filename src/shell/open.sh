@@ -20,6 +20,7 @@ furnish() {
   if [[ -n $ON_NODE ]]; then
     ((EUID == 0)) || as_root=(sudo -n)
     "${as_root[@]}" cat /etc/kubernetes/admin.conf >lab.kubeconfig
+    [[ -e ssh_config ]] || echo "Include ~/.ssh/config /etc/ssh/ssh_config" >ssh_config
     for program in ssh scp; do
       real=$(command -v $program) || continue
       wrap $program "exec ${real@Q} -F ${FOLDER@Q}/ssh_config \"\$@\""

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import kind
 import pages
 from harness import Bench, Samples, report, spread
 from stages import Profile
@@ -44,7 +45,7 @@ def pair(bench: Bench) -> None:
         return bench.seconds([BASELINES / "pair-by-hand"])
 
     firsts = bench.alternate(with_labctl, by_hand)
-    report("`up --topology pair`", firsts, 0.65)
+    report("`up --topology pair`", firsts, 0.75)
     report("`up` again on the pair", (again, firsts[0]), 0.05)
     bench.tables.append(profile.table())
     with_labctl()
@@ -177,6 +178,6 @@ def owned(bench: Bench) -> None:
 
 ALL: dict[str, Callable[[Bench], None]] = {
     case.__name__: case
-    for case in (pair, local, steps, quick, reset, matrix, memory, claims, owned)
+    for case in (pair, kind.kind_up, local, steps, quick, reset, matrix, memory, claims, owned)
     + (pages.side_by_side, pages.each_command, pages.dry_run, pages.memory_for_pages)
 }

@@ -7,6 +7,7 @@ import subprocess
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 Command = Sequence[str | Path]
 Samples = list[float]
@@ -37,6 +38,10 @@ class Bench:
         if ran.returncode != 0:
             raise SystemExit(f"{command} exited with {ran.returncode}\n{ran.stdout}{ran.stderr}")
         return ran.stdout
+
+    def document(self, command: Command) -> Any:
+        """What a command prints as JSON, whatever its verdict."""
+        return json.loads(subprocess.run(command, env=self.env, cwd=self.folder, capture_output=True, check=False).stdout)
 
     def seconds(self, *commands: Command) -> float:
         started = time.perf_counter()

@@ -1,6 +1,8 @@
 """Times labctl and a baseline in alternating pairs, and prints medians and ranges as Markdown."""
 
 import argparse
+import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -17,10 +19,15 @@ def main() -> None:
     parser.add_argument("--only", action="append", choices=cases.ALL, help="run only this case")
     options = parser.parse_args()
 
-    print("| What | labctl | Baseline | Ratio | Target |\n|---|---|---|---|---|", flush=True)
+    if "LABCTL_RIG_FENCED" not in os.environ:
+        print("| What | labctl | Baseline | Ratio | Target |\n|---|---|---|---|---|", flush=True)
     tables: list[str] = []
     for name in options.only or cases.ALL:
-        if name == "pair" and options.no_rig:
+        if name in ("pair", "kind_up") and options.no_rig:
+            continue
+        if name == "kind_up" and "LABCTL_RIG_FENCED" not in os.environ:
+            again = [sys.executable, "-B", __file__, f"--labctl={options.labctl}", f"--pairs={options.pairs}"]
+            subprocess.run([cases.RIG, "with-kind", *again, "--only", name], check=True)
             continue
         print(f"measuring {name}", file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:

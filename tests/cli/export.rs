@@ -22,7 +22,7 @@ fn matrix_rediscovers_three_changes_and_survives_a_release_that_cannot_start() {
             "--report",
             "matrix.json",
         ])
-        .exits(2)
+        .exits(3)
         .says("error: Kubernetes 1.27: ")
         .prints("PREDICTION 1.21.2 1.22.4 1.25.3 1.27 1.29.4 1.34.3")
         .prints("v1beta1-refused differs held* held failed held held")
@@ -80,6 +80,6 @@ fn a_report_with_nowhere_to_go_is_refused() {
 #[test]
 fn a_run_that_cannot_start_still_writes_its_report() {
     let sandbox = Sandbox::new();
-    sandbox.run(&["run", "--offline", "--kubernetes", "1.27", "--report", "out.xml"]).exits(2);
+    sandbox.run(&["run", "--offline", "--kubernetes", "1.19", "--report", "out.xml"]).exits(2);
     assert!(fs::read_to_string(sandbox.path("out.xml")).unwrap().contains(r#"errors="1""#));
 }

@@ -3,6 +3,7 @@
 mod deletion;
 mod downloads;
 mod faults;
+mod upstream;
 
 use std::{
     fs,

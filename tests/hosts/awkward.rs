@@ -67,7 +67,7 @@ const RIGHT: &str = r#"cp -r ~zain/.ssh /root/; rm /usr/bin/sudo
 fn hosts_with_every_quirk_behind_a_bastion() {
     let mut lab = Rig::with(&["head", "10.10.10.20", "left", "10.10.10.21", "right", "10.10.10.22"]);
     rig(&["start-bastion"]);
-    lab.on_laptop = true;
+    lab.under = Some("laptop");
     lab.configure_ssh(SSH_CONFIG);
     lab.sandbox.write("awkward.yaml", TOPOLOGY.replace('\n', "\r\n"));
     lab.state_dir = lab.sandbox.path(&"a long name, 100% of it ".repeat(6));

@@ -16,8 +16,22 @@ fn topology(rest: &str) -> String {
     format!("version: 1\nname: t\nprovider: ssh\nssh: {{user: zain}}\n{nodes}\n{rest}")
 }
 
+/// Like Calico's, it is too long for a client-side apply, and defines a kind that the next manifest uses.
+const KINDS: &str = "apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: pools.rig.test}
+spec:
+  group: rig.test
+  scope: Cluster
+  names: {kind: Pool, plural: pools}
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, description: LONG}}}
+";
+
 /// Like Flannel's, it has a DaemonSet put the CNI config in place.
-const NETWORK: &str = r#"apiVersion: apps/v1
+const NETWORK: &str = r#"{apiVersion: rig.test/v1, kind: Pool, metadata: {name: own}}
+---
+apiVersion: apps/v1
 kind: DaemonSet
 metadata: {name: network, namespace: kube-system}
 spec:
@@ -45,7 +59,7 @@ fn local_hooks_make_the_guest_and_a_manifest_its_pod_network() {
     let guest = run_dir().join("guests/solo");
     // The guest boots only after the hook has ended, as it does with most tools.
     let hooks = format!(
-        "pod-network: network.yaml\ncontainerd: upstream\nhooks:\n  \
+        "pod-network: [kinds.yaml, network.yaml]\ncontainerd: upstream\nhooks:\n  \
          create:\n    run: echo ran >>created; (until test -e boot; do sleep 0.1; done; '{SCRIPT}' start {}) &\n  \
          destroy:\n    run: \"'{SCRIPT}' destroy solo\"\n",
         SOLO.join(" ")
@@ -54,6 +68,7 @@ fn local_hooks_make_the_guest_and_a_manifest_its_pod_network() {
     let runs = || fs::read_to_string(lab.sandbox.path("lab/created")).unwrap_or_default().lines().count();
     lab.remember_wrong_key(SOLO[1]);
 
+    lab.sandbox.write("lab/kinds.yaml", KINDS.replace("LONG", &"words ".repeat(50_000)));
     lab.labctl("up --topology lab/t.yaml").exits(2).says("t.yaml:6: cannot read").says("network.yaml");
     lab.sandbox.write("lab/network.yaml", NETWORK);
     lab.labctl("up --topology lab/t.yaml --dry-run").success().prints("run the create hook on this computer");
@@ -73,6 +88,8 @@ fn local_hooks_make_the_guest_and_a_manifest_its_pod_network() {
     lab.labctl("up --topology lab/t.yaml").success().omits("applying");
     assert_eq!(runs(), 2);
     assert_eq!(on("solo", "ls /etc/cni/net.d"), "10-own.conflist");
+    assert_eq!(on("solo", "kubectl get pools -o name"), "pool.rig.test/own");
+    on("solo", "kubectl describe node | grep 'node-public-ip: 10.10.10.180'");
     let facts = on("solo", "kubectl get pods -A -l k8s-app=kube-dns -o wide; kubectl get node -o wide");
     assert!(facts.contains("10.244.77.") && facts.contains("containerd://2."), "{facts}");
     lab.labctl("teardown").success();

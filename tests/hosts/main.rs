@@ -11,6 +11,7 @@ mod checks;
 mod faults;
 mod hooks;
 mod interrupted;
+mod kind;
 mod markdown;
 mod pair;
 mod refusals;

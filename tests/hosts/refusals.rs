@@ -64,4 +64,16 @@ fn a_failed_phase_names_its_node_command_output_and_log() {
     assert!(fs::read_to_string(log).unwrap().contains("Reading package lists"));
     lab.labctl("teardown").success();
     assert_eq!(settings_of("solo"), bare);
+
+    // The host's own source, with the expired key that an ended release still publishes.
+    on(
+        "solo",
+        "from=https://pkgs.k8s.io/core:/stable:/v1.29/deb/; curl -fsSL ${from}Release.key -o /etc/apt/old.asc
+        echo \"deb [signed-by=/etc/apt/old.asc] $from /\" >/etc/apt/sources.list.d/own.list",
+    );
+    lab.labctl("up --topology solo --kubernetes 1.29")
+        .exits(3)
+        .says("apt refuses the signature of the repository for Kubernetes 1.29")
+        .says("may have expired");
+    lab.labctl("teardown").success();
 }

@@ -24,7 +24,8 @@ static NETWORK: Mutex<()> = Mutex::new(());
 pub struct Rig {
     // Dropped first, so that its labs are torn down while the guests still run.
     pub sandbox: Sandbox,
-    pub on_laptop: bool,
+    /// The rig's command under which labctl runs.
+    pub under: Option<&'static str>,
     pub state_dir: PathBuf,
     _guests: Guests,
 }
@@ -76,7 +77,7 @@ impl Rig {
             rig(&[&["start"], guests].concat());
         }
         let sandbox = Sandbox::new();
-        let this = Self { state_dir: sandbox.path("state"), sandbox, on_laptop: false, _guests: guard };
+        let this = Self { state_dir: sandbox.path("state"), sandbox, under: None, _guests: guard };
         this.configure_ssh("");
         this
     }
@@ -97,12 +98,12 @@ impl Rig {
     /// labctl with arguments that hold no spaces. Only `up` and `run` are told of the ssh config.
     pub fn command(&self, line: &str) -> Command {
         let mut command = self.sandbox.command(&[]);
-        if self.on_laptop {
+        if let Some(place) = self.under {
             command = self.sandbox.program(SCRIPT);
-            command.args(["laptop", env!("CARGO_BIN_EXE_labctl")]);
+            command.args([place, env!("CARGO_BIN_EXE_labctl")]);
         }
         command.env("LABCTL_STATE_DIR", &self.state_dir).arg("--offline").args(line.split(' '));
-        if line.starts_with("up") || line.starts_with("run") {
+        if self.under != Some("with-kind") && (line.starts_with("up") || line.starts_with("run")) {
             command.arg("--ssh-config").arg(self.sandbox.path("ssh_config"));
         }
         command

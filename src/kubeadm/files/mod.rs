@@ -47,6 +47,12 @@ impl NodeFiles<'_> {
         Ok(report.required::<SavedCopy>("copy")? == SavedCopy::Usable)
     }
 
+    /// For a node whose address changes at a restart: makes the copy say the present one.
+    pub async fn follow_address(self, machine: &dyn Machine) -> Result<()> {
+        let script = self.script("following the node's address", include_str!("follow.sh"), BRIEF);
+        Recorder::storing_nothing().perform(machine, &script, &Line::new(machine.name())).await.map(drop)
+    }
+
     /// The edited files that were kept on the node, as a `.tar.gz` with no private key.
     pub async fn fetch_edited(self, machine: &dyn Machine) -> Result<Option<Vec<u8>>> {
         let script = self.script("fetching the edited files", include_str!("edited.sh"), BRIEF);

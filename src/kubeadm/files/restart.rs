@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::{
     api::{Cluster, Request},
     base::error::Failure,
-    kubeadm::phases::missing_node,
+    kubeadm::readiness::missing_node,
     ui::progress::Line,
 };
 

@@ -8,10 +8,13 @@ use crate::{
     base::release::Release,
     kubeadm::{
         Settings,
-        settings::{UPSTREAM_CONTAINERD, UPSTREAM_RUNC},
+        settings::{RELEASES, UPSTREAM_CONTAINERD, UPSTREAM_RUNC},
     },
     machine::LONG,
-    model::{Phase, topology::ContainerdSource},
+    model::{
+        Phase,
+        topology::{ContainerdSource, Role},
+    },
 };
 
 const PARTS: [&str; 3] =
@@ -46,6 +49,9 @@ impl Work for Baseline {
             .set("LAB_NAME", job.kubeadm.lab_name)
             .set("SETTINGS", settings.fingerprint())
             .set("REPOSITORY", settings.repository())
+            .set("REPOSITORIES", settings.repositories())
+            .set("MINOR", settings.release.minor)
+            .set("NEWEST_MINOR", RELEASES.end())
             .set("PACKAGE_VERSION", settings.package_version())
             .set("IMAGE_MIRROR", settings.image_mirror().unwrap_or_default())
             .set("CONTAINERD_SOURCE", source)
@@ -53,7 +59,15 @@ impl Work for Baseline {
             .set("UPSTREAM_CONTAINERD", UPSTREAM_CONTAINERD)
             .set("UPSTREAM_RUNC", UPSTREAM_RUNC);
         job.line.say("applying the baseline");
-        let report = job.perform(&script).await?;
+        // Nodes often share a CPU. A worker unpacks during `kubeadm init`, when the control plane mostly waits.
+        let mut part = "whole";
+        if job.node.role == Role::Worker && job.until >= Phase::Init {
+            job.perform(&script.clone().set("PART", "downloads")).await?;
+            job.line.tick("waiting for the control plane's images");
+            job.milestones.has_images.wait().await;
+            part = "rest";
+        }
+        let report = job.perform(&script.set("PART", part)).await?;
         job.installed.set(report.all("kubeadm").find_map(Release::of_server));
         job.version().map(drop)
     }

@@ -20,6 +20,8 @@ pub struct Job<'a> {
     pub machine: &'a dyn Machine,
     pub line: Line,
     pub fit: Fit,
+    /// The last phase of this `up`.
+    pub until: Phase,
     /// The exact release of kubeadm on the node.
     pub installed: Cell<Option<Release>>,
     pub milestones: Rc<Milestones>,

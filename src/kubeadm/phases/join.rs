@@ -47,7 +47,7 @@ impl Work for Join {
         let name = &**job.node.name;
         // A kubelet that starts before the controller that signs its certificate backs off for seconds.
         // The control plane's pod range is the first sign that the controllers are at work.
-        pod_network::pod_ranges(api, &[&api.control_plane]).await?;
+        pod_network::pod_ranges(job, &[&api.control_plane]).await?;
         // kubeadm refuses the name of a Node that an earlier attempt left.
         let earlier = api.cluster.send(Request::new(Method::DELETE, format!("/api/v1/nodes/{name}"))).await?;
         if earlier.status != 404 {

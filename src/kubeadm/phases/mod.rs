@@ -11,7 +11,7 @@ mod ready;
 use anyhow::Result;
 use async_trait::async_trait;
 
-pub use self::{job::Job, ready::missing_node};
+pub use self::job::Job;
 use super::{Settings, facts::Facts};
 use crate::model::{Phase, topology::Role};
 

@@ -3,6 +3,10 @@
 
 export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
 KUBERNETES_PACKAGES=(kubelet kubeadm kubectl)
+SOURCE_LIST=/etc/apt/sources.list.d/labctl-kubernetes.list
+KEY=/etc/apt/keyrings/labctl-kubernetes.asc
+CURL_OPTIONS=(--fail --silent --show-error --location --connect-timeout 20 --speed-limit 100 --speed-time 60 --retry 2)
+REACH_HINT="the host must reach this repository, or the one under \`mirrors:\` in the topology"
 
 # Runs apt or dpkg as soon as nothing else holds their locks. apt's own
 # patience does not cover `update`, and does not say whom it waits for.
@@ -31,34 +35,75 @@ update_package_lists() {
         patiently dpkg --configure --pending --force-confold || fail "\`dpkg --configure --pending\` failed"
     fi
     say "reading the package lists"
+    local output
+    output=$(patiently apt-get update) || true
+    echo "$output"
     # Somebody else's broken source fails the update, yet need not fail the install.
-    patiently apt-get update || true
+    if grep -E '^[EW]:' <<<"$output" | grep -F "${REPOSITORY%/}" | grep -Eqi 'signature|not signed|expired|KEYSIG|PUBKEY'; then
+        fail "apt refuses the signature of the repository for Kubernetes 1.$MINOR" "$(signature_hint)"
+    fi
+}
+
+signature_hint() {
+    if has_own_source; then
+        echo "the host lists it with a key of its own, which may have expired: remove that source, and labctl adds its own"
+    else
+        echo "a release that has ended is not signed anew; 1.$((NEWEST_MINOR - 2)) to 1.$NEWEST_MINOR are, so use \`--kubernetes 1.$NEWEST_MINOR\`"
+    fi
 }
 
 apt_install() {
-    say "installing ${*%%=*}"
-    patiently apt-get install --yes --no-install-recommends --no-remove --allow-downgrades \
+    local verb=installing only=()
+    [[ $PART != downloads || $1 == curl ]] || verb=downloading only=(--download-only)
+    say "$verb ${*%%=*}"
+    patiently apt-get install "${only[@]}" --yes --no-install-recommends --no-remove --allow-downgrades \
         --allow-change-held-packages -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-confold "$@" ||
         fail "\`apt-get install $*\` failed"
 }
 
 download() {
-    curl --fail --silent --show-error --location --connect-timeout 20 --speed-limit 100 --speed-time 60 \
-        --retry 2 --output "$2" "$1" || fail "\`curl $1\` failed" "${3:-}"
+    curl "${CURL_OPTIONS[@]}" --output "$2" "$1" || fail "\`curl $1\` failed"
+}
+
+has_own_source() {
+    local file
+    for file in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
+        [[ $file != "$SOURCE_LIST" && $(grep -Ehs '^[^#]' "$file") == *"${REPOSITORY%/}"* ]] && return
+    done
+    return 1
+}
+
+# fetch_key MINOR: fails if that release has no repository.
+fetch_key() {
+    local status=0 url=$REPOSITORIES$1/deb/Release.key
+    curl "${CURL_OPTIONS[@]}" --output "$KEY.new" "$url" || status=$?
+    # 22 is an answer such as 404.
+    ((status == 0 || status == 22)) || fail "\`curl $url\` failed" "$REACH_HINT"
+    ((status == 0)) && grep -q 'BEGIN PGP PUBLIC KEY' "$KEY.new" && mv "$KEY.new" "$KEY"
+}
+
+# One key signs every repository, but only the newer ones publish it with its expiry put off.
+fetch_newest_key() {
+    local minor=$NEWEST_MINOR
+    mkdir -p "${KEY%/*}"
+    until fetch_key $minor; do
+        ((minor-- > MINOR)) || fail "\`curl ${REPOSITORY}Release.key\` failed" "$REACH_HINT"
+    done
+    if ((minor == NEWEST_MINOR)); then
+        while ((minor < NEWEST_MINOR + 12)) && fetch_key $((minor + 1)); do
+            ((++minor))
+        done
+        NEWEST_MINOR=$minor
+    fi
+    rm -f "$KEY.new"
 }
 
 add_kubernetes_source() {
-    local list=/etc/apt/sources.list.d/labctl-kubernetes.list key=/etc/apt/keyrings/labctl-kubernetes.asc
-    rm -f "$list"
+    rm -f "$SOURCE_LIST"
     # apt refuses to work with one repository under two keys.
-    if grep -Ehs '^[^#]' /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources} |
-        grep -F "${REPOSITORY%/}"; ((PIPESTATUS[1] == 0)); then
-        return
-    fi
-    mkdir -p "${key%/*}"
-    download "${REPOSITORY}Release.key" "$key" \
-        "the host must reach this repository, or the one under \`mirrors:\` in the topology"
-    put "$list" <<<"deb [signed-by=$key] $REPOSITORY /"
+    ! has_own_source || return 0
+    fetch_newest_key
+    put "$SOURCE_LIST" <<<"deb [signed-by=$KEY] $REPOSITORY /"
 }
 
 install_packages() {
@@ -67,14 +112,14 @@ install_packages() {
         present=$(installed_version "$package")
         # shellcheck disable=SC2053 # The version is a pattern.
         [[ $present != $PACKAGE_VERSION ]] || continue
-        [[ -z $present ]] || note "$package $present is replaced, and teardown does not bring it back"
+        [[ -z $present || $PART == downloads ]] || note "$package $present is replaced, and teardown does not bring it back"
         wanted+=("$package=$PACKAGE_VERSION")
     done
     if ! has curl || [[ ! -s /etc/ssl/certs/ca-certificates.crt ]]; then
         update_package_lists
         apt_install curl ca-certificates
     fi
-    if ((${#wanted[@]})) || ! has containerd; then
+    if [[ $PART != rest ]] && { ((${#wanted[@]})) || ! has containerd; }; then
         add_kubernetes_source
         update_package_lists
     fi
@@ -83,6 +128,7 @@ install_packages() {
     runtime=$(choose_containerd)
     [[ $runtime != distribution ]] || wanted+=(containerd)
     ((${#wanted[@]} == 0)) || apt_install "${wanted[@]}"
+    [[ $PART != downloads ]] || return 0
     patiently apt-mark hold "${KUBERNETES_PACKAGES[@]}" || fail "\`apt-mark hold\` failed"
     [[ $runtime != upstream ]] || install_upstream_containerd
 }

@@ -1,22 +1,26 @@
-//! A bridge on each node with routes between them, or else the topology's manifest.
+//! A bridge on each node with routes between them, or else the topology's manifests.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Result, bail};
 use async_trait::async_trait;
 use futures::future::try_join_all;
 use ipnet::Ipv4Net;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Found, Job, Work, job::Api};
 use crate::{
     api::Request,
-    base::{error::Failure, input::Source},
+    base::error::Failure,
     kubeadm::{
         Settings,
+        readiness::outlasting_silence,
         settings::{CNI_FILE, POD_NETWORK},
     },
-    machine::BRIEF,
+    machine::{BRIEF, LONG},
     model::{Phase, topology::Role},
 };
 
@@ -32,7 +36,7 @@ impl Work for PodNetwork {
 
     fn words(&self, settings: &Settings) -> String {
         match &settings.pod_network {
-            Some(manifest) => format!("take the pod network from {manifest}"),
+            Some(manifests) => format!("take the pod network from {}", manifests.places().join(", ")),
             None => "add the pod bridge and its routes".into(),
         }
     }
@@ -46,36 +50,45 @@ impl Work for PodNetwork {
     }
 
     async fn run(&self, job: &Job<'_>) -> Result<()> {
-        let api = job.api().await;
-        match job.kubeadm.settings.pod_network {
-            None => add_bridge(job, api).await,
-            Some(_) if job.node.role == Role::Worker => Ok(()),
-            Some(_) => apply_manifest(job, job.kubeadm.ground.pod_network().await?).await,
-        }
+        if job.kubeadm.settings.pod_network.is_none() { add_bridge(job).await } else { Ok(()) }
     }
 
     async fn finish(&self, jobs: &[Job<'_>]) -> Result<()> {
-        match jobs.first() {
-            Some(any) if any.kubeadm.settings.pod_network.is_none() => {
-                add_routes(jobs, any.api().await).await
-            }
-            _ => Ok(()),
+        let Some(plane) = jobs.iter().find(|job| job.node.role == Role::ControlPlane) else { return Ok(()) };
+        let api = plane.api().await;
+        if plane.kubeadm.settings.pod_network.is_none() {
+            return add_routes(jobs, plane).await;
         }
+        let due = jobs.iter().filter(|job| job.needs(Phase::PodNetwork));
+        try_join_all(due.map(|job| tell_flannel(job, api))).await?;
+        if plane.needs(Phase::PodNetwork) { apply_manifests(plane).await } else { Ok(()) }
     }
 }
 
-async fn apply_manifest(job: &Job<'_>, manifest: &Source) -> Result<()> {
-    job.line.say(format!("applying {}", manifest.name));
-    let script = job.script(Phase::PodNetwork, &[include_str!("manifest.sh")], BRIEF)?;
-    job.perform(&script.set("SOURCE", &manifest.name).set_unrecorded("MANIFEST", &manifest.text))
-        .await
-        .map(drop)
+/// Flannel would take the default route's address, which on Vagrant's guests is the same for all.
+async fn tell_flannel(job: &Job<'_>, api: &Api) -> Result<()> {
+    let name = &**job.node.name;
+    pod_ranges(job, &[name]).await?;
+    let patch =
+        json!({"metadata": {"annotations": {"flannel.alpha.coreos.com/node-public-ip": job.fit.address}}});
+    api.cluster.call(Request::merge_patch(format!("/api/v1/nodes/{name}"), &patch)).await.map(drop)
 }
 
-async fn add_bridge(job: &Job<'_>, api: &Api) -> Result<()> {
+async fn apply_manifests(job: &Job<'_>) -> Result<()> {
+    let manifests = job.kubeadm.ground.pod_network().await?;
+    for (number, manifest) in (1..).zip(manifests) {
+        job.line.say(format!("applying {}", manifest.name));
+        let script = job.script(Phase::PodNetwork, &[include_str!("manifest.sh")], LONG)?;
+        let script = script.set("SOURCE", &manifest.name).set("IS_LAST", number == manifests.len());
+        job.perform(&script.set_unrecorded("MANIFEST", &manifest.text)).await?;
+    }
+    Ok(())
+}
+
+async fn add_bridge(job: &Job<'_>) -> Result<()> {
     let name = &**job.node.name;
     job.line.say("waiting for the node's pod addresses");
-    let range = pod_ranges(api, &[name]).await?[name];
+    let range = pod_ranges(job, &[name]).await?[name];
     let script = job.script(Phase::PodNetwork, &[include_str!("bridge.sh")], BRIEF)?;
     job.perform(&script.set("CNI_FILE", CNI_FILE).set("POD_RANGE", range).set("ADDRESS", job.fit.address))
         .await?;
@@ -83,9 +96,9 @@ async fn add_bridge(job: &Job<'_>, api: &Api) -> Result<()> {
 }
 
 /// Routes each node to the others' pods, unless the user has put in a pod network by hand.
-async fn add_routes(jobs: &[Job<'_>], api: &Api) -> Result<()> {
+async fn add_routes(jobs: &[Job<'_>], plane: &Job<'_>) -> Result<()> {
     let names: Vec<&str> = jobs.iter().map(|job| &**job.node.name).collect();
-    let ranges = pod_ranges(api, &names).await?;
+    let ranges = pod_ranges(plane, &names).await?;
     let bridged = |job: &&Job| job.needs(Phase::PodNetwork) || job.fit.facts.cni_files == [CNI_FILE];
     let routed = jobs.iter().filter(bridged).map(async |job| {
         let peers = jobs.iter().filter(|peer| *peer.node.name != *job.node.name);
@@ -103,16 +116,22 @@ async fn add_routes(jobs: &[Job<'_>], api: &Api) -> Result<()> {
 }
 
 /// The range that the controller manager gives each node, once all of `names` have one.
-pub async fn pod_ranges(api: &Api, names: &[&str]) -> Result<BTreeMap<String, Ipv4Net>> {
+pub async fn pod_ranges(job: &Job<'_>, names: &[&str]) -> Result<BTreeMap<String, Ipv4Net>> {
     let range = |node: &&Value| {
         Some((node["metadata"]["name"].as_str()?.to_owned(), node["spec"]["podCIDR"].as_str()?.parse().ok()?))
     };
-    let mut ranges = BTreeMap::new();
+    let cluster = &job.api().await.cluster;
+    let ends = Instant::now() + RANGE_DEADLINE * job.kubeadm.settings.slowness;
     let all_have_one = |nodes: &[&Value]| {
-        ranges = nodes.iter().filter_map(range).collect();
+        let ranges: BTreeMap<String, Ipv4Net> = nodes.iter().filter_map(range).collect();
         names.iter().all(|name| ranges.contains_key(*name))
     };
-    api.cluster.watch_until(Request::get("/api/v1/nodes"), RANGE_DEADLINE, all_have_one).await?;
+    let watch = async || {
+        let left = ends.saturating_duration_since(Instant::now());
+        cluster.watch_until(Request::get("/api/v1/nodes"), left, all_have_one).await
+    };
+    let nodes = outlasting_silence(&[job.machine], ends, watch).await?.objects;
+    let ranges: BTreeMap<String, Ipv4Net> = nodes.iter().filter_map(|node| range(&node)).collect();
     match names.iter().find(|name| !ranges.contains_key(**name)) {
         Some(name) => bail!(
             Failure::unavailable(format!("the node {name} got no range of pod addresses"))

@@ -5,7 +5,11 @@ use anyhow::Result;
 use crate::{
     base::error::{Failure, Kind},
     engine::Mode,
-    lab::{Lab, Options, Order, OwnTeardown, Stage, State, down, reset, run, up},
+    lab::{
+        Lab, Options, Order, OwnTeardown, Stage, State, down,
+        reset::{self, Reach},
+        run, up,
+    },
     load::FoundPage,
     model::{
         Abilities, Phase,
@@ -85,7 +89,9 @@ pub async fn in_one_lab(jobs: &[&Job<'_>], mut take: impl FnMut(&Job, TestedPage
         let page = match (&started, &mut lab) {
             (Ok(()), Some(lab)) => {
                 lab.options = job.options.clone();
-                match reset::reset(lab, Some(&job.found.reference), OwnTeardown::Show).await {
+                // In a lab that was up already, what the user made by hand is theirs.
+                let reach = if was_up || job.abilities.borrowed { Reach::Exercise } else { Reach::All };
+                match reset::reset(lab, Some(&job.found.reference), OwnTeardown::Show, reach).await {
                     Ok(_) => measure(lab, job).await,
                     Err(error) => {
                         job.failed(&error.context("the cluster could not be cleaned for this page"))

@@ -153,10 +153,8 @@ fn admit(jobs: &[Job<'_>], request: &Request) -> Result<()> {
         super::confinement_works()?;
     }
     let here = jobs.iter().filter(|job| job.abilities.shell == ShellPlace::ThisComputer);
-    let path = std::env::var_os("PATH").unwrap_or_default();
     for program in BTreeSet::from_iter(here.flat_map(|job| &job.page.tree.programs)) {
-        if program != "kubectl" && !std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
-        {
+        if program != "kubectl" && crate::base::files::on_path(program).is_none() {
             terminal::warn(format!(
                 "the pages need `{program}`, which is not installed; what calls it is not measured"
             ));

@@ -20,6 +20,15 @@ pub const SHELL: &str = "bash -s";
 pub const BRIEF: Duration = Duration::from_secs(3 * 60);
 pub const LONG: Duration = Duration::from_secs(30 * 60);
 
+/// A machine stops a framed script at its deadline. This is for one that does not.
+pub const GRACE: Duration = Duration::from_secs(10);
+
+/// What sets one script's output apart from all else on its streams.
+pub fn new_mark() -> Result<String> {
+    Ok(format!("labctl:{}", crate::base::text::random_hex::<8>()?))
+}
+
+#[derive(Clone)]
 pub struct Script {
     /// What the script is for, such as `baseline`.
     pub name: String,
@@ -34,6 +43,7 @@ pub struct Script {
     body: String,
 }
 
+#[derive(Clone)]
 struct Variable {
     name: &'static str,
     value: String,

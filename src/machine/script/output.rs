@@ -53,6 +53,13 @@ impl Output {
         Ok(())
     }
 
+    pub fn into_framed_run(self, place: &str, script: &Script, took: Duration) -> CommandRun {
+        /// What `timeout` exits with, after its first signal and after its second.
+        const TIMED_OUT: [i32; 2] = [124, 137];
+        let exit = self.out.exit.filter(|code| took < script.deadline || !TIMED_OUT.contains(code));
+        self.into_run(place, script, exit, took)
+    }
+
     pub fn into_run(self, place: &str, script: &Script, exit: Option<i32>, took: Duration) -> CommandRun {
         CommandRun {
             place: place.to_owned(),

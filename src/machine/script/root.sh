@@ -50,7 +50,7 @@ put() {
 
 # retry SECONDS COMMAND...
 retry() {
-    local deadline=$((SECONDS + $1))
+    local deadline=$((SECONDS + $1 * ${SLOWNESS:-1}))
     until "${@:2}"; do
         ((SECONDS < deadline)) || return 1
         sleep 0.1

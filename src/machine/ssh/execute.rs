@@ -1,10 +1,6 @@
 //! Running a script at the far end of a link.
 
-use std::{
-    fs,
-    net::Ipv4Addr,
-    time::{Duration, Instant},
-};
+use std::{fs, net::Ipv4Addr, time::Instant};
 
 use anyhow::{Result, bail};
 use async_trait::async_trait;
@@ -13,19 +9,13 @@ use tokio::{io::AsyncWriteExt, time::timeout};
 
 use super::Link;
 use crate::{
-    base::{error::Failure, text},
+    base::error::Failure,
     machine::{
         Listener, Machine, Script,
         script::{self, Output},
     },
     model::journal::CommandRun,
 };
-
-/// The host stops a script at its deadline. This is for a host that does not.
-const GRACE: Duration = Duration::from_secs(10);
-
-/// What `timeout` exits with, after its first signal and after its second.
-const TIMED_OUT: [i32; 2] = [124, 137];
 
 #[async_trait(?Send)]
 impl Machine for Link {
@@ -64,7 +54,7 @@ impl Machine for Link {
 
     async fn execute(&self, script: &Script, listener: Listener<'_>) -> Result<CommandRun> {
         let session = self.session().await?;
-        let mark = format!("labctl:{}", text::random_hex::<8>()?);
+        let mark = script::new_mark()?;
         let mut output = Output::framed(&mark);
         let started = Instant::now();
         let conversation = async {
@@ -91,9 +81,7 @@ impl Machine for Link {
                 _ => bail!(self.lost()),
             }
         };
-        timeout(script.deadline + GRACE, conversation).await.map_err(|_| self.lost())??;
-        let took = started.elapsed();
-        let exit = output.out.exit.filter(|code| took < script.deadline || !TIMED_OUT.contains(code));
-        Ok(output.into_run(&self.name, script, exit, took))
+        timeout(script.deadline + script::GRACE, conversation).await.map_err(|_| self.lost())??;
+        Ok(output.into_framed_run(&self.name, script, started.elapsed()))
     }
 }

@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 use tokio::{process::Command, time::timeout};
 
 pub use self::{
-    options::{HostKeys, Target, is_plain_word},
+    options::{HostKeys, Target, is_plain_word, quoted},
     refusal::{Cause, Refusal},
     sockets::Sockets,
 };

@@ -82,7 +82,8 @@ impl HostKeys {
     }
 }
 
-fn quoted(path: &Path) -> String {
+/// A path in an ssh option.
+pub fn quoted(path: &Path) -> String {
     format!("\"{}\"", path.to_string_lossy().replace('\\', r"\\").replace('"', "\\\"").replace('%', "%%"))
 }
 

@@ -26,6 +26,13 @@ pub struct Exercise {
     pub tree: TreeSettings,
 }
 
+impl Exercise {
+    /// Whether it gets a default StorageClass where the cluster comes with one. Do lists are written for bare kubeadm.
+    pub fn takes_default_class(&self) -> bool {
+        !self.requires.no_default_class && (self.is_plain_page || self.fences.is_empty())
+    }
+}
+
 /// Which claims the Expect table holds.
 #[derive(Debug, Default)]
 pub enum Table {

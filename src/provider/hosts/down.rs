@@ -26,13 +26,18 @@ pub(super) fn plan(hosts: &Hosts) -> Result<Plan<'_>> {
         _ if !record.has_changed_anything() => (Vec::new(), async { Ok(Disks::Kept) }.boxed_local()),
         Some(hook) => (vec![hook.words()], destroy(hosts, hook).boxed_local()),
         None => {
-            let lines = record.touched.iter().flat_map(|node| kubeadm::describe_cleaning(node));
+            let mut nodes = Vec::from_iter(&record.touched);
+            nodes.sort_by_key(|node| *node == hosts.fleet.control_plane_link().name());
+            let lines = nodes.into_iter().flat_map(|node| kubeadm::describe_cleaning(node));
             (lines.collect(), clean(hosts).boxed_local())
         }
     };
     let folder = kubeadm::copies_folder(&hosts.workspace.id);
-    let discards =
-        record.copies_on.iter().map(|node| format!("{node}: fetch any edited files, and remove {folder}"));
+    let discards = record
+        .copies
+        .copies_on
+        .iter()
+        .map(|node| format!("{node}: fetch any edited files, and remove {folder}"));
     lines.splice(..0, discards);
     lines.push("close the ssh connections".to_owned());
     let undo = async move {
@@ -49,7 +54,7 @@ pub(super) fn plan(hosts: &Hosts) -> Result<Plan<'_>> {
 pub(super) fn forget(hosts: &Hosts) -> Plan<'_> {
     Plan::default().then([], async {
         let folder = kubeadm::copies_folder(&hosts.workspace.id);
-        for node in hosts.record.read().unwrap_or_default().copies_on {
+        for node in hosts.record.read().unwrap_or_default().copies.copies_on {
             terminal::warn(format!("{folder} stays on {node}, with copies of the cluster's keys"));
         }
         hosts.fleet.disconnect().await
@@ -77,14 +82,19 @@ async fn clean(hosts: &Hosts) -> Result<Disks> {
 /// When a host is unreachable it cleans the rest, and fails with what remains.
 async fn clean_touched(hosts: &Hosts) -> Result<()> {
     let touched = hosts.record.read()?.touched;
-    let links: Vec<&Link> = hosts.fleet.links().filter(|link| touched.contains(link.name())).collect();
-    let outcomes = links.iter().map(async |&link| {
-        hosts.kubeadm().clean(link).await?;
+    let links = hosts.fleet.links().filter(|link| touched.contains(link.name()));
+    // A pod network such as Calico needs the API server to remove a pod.
+    let is_last = |link: &&Link| link.name() == hosts.fleet.control_plane_link().name();
+    let (last, first): (Vec<&Link>, Vec<&Link>) = links.partition(is_last);
+    let clean = async |link: &&Link| {
+        hosts.kubeadm().clean(*link).await?;
         hosts.record.update(|record| {
             record.touched.remove(link.name());
         })
-    });
-    let outcomes = links.iter().zip(join_all(outcomes).await);
+    };
+    let mut outcomes = join_all(first.iter().map(clean)).await;
+    outcomes.extend(join_all(last.iter().map(clean)).await);
+    let outcomes = first.iter().chain(&last).zip(outcomes);
     let (names, failures): (Vec<&str>, Vec<Failure>) =
         outcomes.filter_map(|(link, outcome)| Some((link.name(), Failure::of(&outcome.err()?)))).unzip();
     if failures.is_empty() {

@@ -1,11 +1,12 @@
 //! The hosts behind the topology's nodes.
 
+use crate::provider::dialer::Dialer;
 use std::net::IpAddr;
 
 use anyhow::Result;
 use async_trait::async_trait;
 
-use super::{HostsSite, dialer::Dialer, record::RecordFile};
+use super::{HostsSite, record::RecordFile};
 use crate::{
     base::error::{Failure, suggest},
     machine::{

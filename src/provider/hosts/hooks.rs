@@ -1,5 +1,6 @@
 //! The user's own commands that create and destroy the guests.
 
+use crate::provider::dialer::Dialer;
 use std::{
     path::{Path, PathBuf},
     time::Duration,
@@ -10,7 +11,6 @@ use futures::future::join_all;
 
 use super::{
     HostsSite,
-    dialer::Dialer,
     fleet::Fleet,
     record::{Guests, RecordFile},
 };

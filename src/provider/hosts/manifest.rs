@@ -1,8 +1,9 @@
-//! The topology's `pod-network` manifest, from a file or a URL.
+//! The topology's `pod-network` manifests, from files or URLs.
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
+use futures::future::try_join_all;
 use tokio::sync::OnceCell;
 
 use super::HostsSite;
@@ -11,42 +12,44 @@ use crate::{
         input::{Located, MAX_FILE_BYTES, Source},
         web,
     },
+    model::topology::Manifests,
     provider::topology::Topology,
 };
 
 pub struct Manifest {
-    place: Option<Located<String>>,
+    places: Option<Located<Manifests>>,
     topology: Source,
     folder: PathBuf,
     offline: bool,
-    text: OnceCell<Source>,
+    texts: OnceCell<Vec<Source>>,
 }
 
 impl Manifest {
     pub fn new(site: &HostsSite, topology: &Topology, offline: bool) -> Self {
         Self {
-            place: topology.pod_network.clone(),
+            places: topology.pod_network.clone(),
             topology: site.recipe.topology.clone(),
             folder: site.topology_folder().unwrap_or(".".as_ref()).to_owned(),
             offline,
-            text: OnceCell::new(),
+            texts: OnceCell::new(),
         }
     }
 
     pub fn is_named(&self) -> bool {
-        self.place.is_some()
+        self.places.is_some()
     }
 
-    /// Fetches it at most once.
-    pub async fn read(&self) -> Result<&Source> {
-        self.text.get_or_try_init(|| self.fetch()).await
+    /// Fetches them at most once.
+    pub async fn read(&self) -> Result<&[Source]> {
+        let Some(list) = &self.places else { return Ok(&[]) };
+        let fetch_all = || try_join_all(list.places().iter().map(|place| self.fetch(place, list.line)));
+        Ok(self.texts.get_or_try_init(fetch_all).await?)
     }
 
-    async fn fetch(&self) -> Result<Source> {
-        let place = self.place.as_ref().context("there is no manifest")?;
-        let at_its_line = |fault: &dyn std::fmt::Display| self.topology.error(place.line, fault);
+    async fn fetch(&self, place: &str, line: usize) -> Result<Source> {
+        let at_its_line = |fault: &dyn std::fmt::Display| self.topology.error(line, fault);
         if !place.starts_with("https://") && !place.starts_with("http://") {
-            let read = Source::read(&self.folder.join(place.as_str()));
+            let read = Source::read(&self.folder.join(place));
             return Ok(
                 read.map_err(|error| at_its_line(&error).hint("a path here starts at this file's folder"))?
             );
@@ -60,7 +63,7 @@ impl Manifest {
         let fetched = web::get_text(place, MAX_FILE_BYTES as usize).await;
         let (status, text) = fetched.context("cannot fetch the pod network")?;
         if status != 200 {
-            bail!("cannot fetch the pod network: {} answered {status}", place.value);
+            bail!("cannot fetch the pod network: {place} answered {status}");
         }
         Source::from_bytes(place, text.as_bytes())
     }

@@ -1,13 +1,11 @@
 //! A stock kubeadm cluster on Debian-family hosts, built over ssh.
 
 mod adopt;
-mod dialer;
 mod down;
 mod fleet;
 mod hooks;
 mod lab_key;
 mod manifest;
-mod outage;
 mod reach;
 mod record;
 mod rules;
@@ -23,10 +21,9 @@ use async_trait::async_trait;
 
 pub use self::site::HostsSite;
 use self::{
-    dialer::Dialer, fleet::Fleet, hooks::Hooks, lab_key::LabKey, manifest::Manifest, record::RecordFile,
-    tunnel::Tunnel,
+    fleet::Fleet, hooks::Hooks, lab_key::LabKey, manifest::Manifest, record::RecordFile, tunnel::Tunnel,
 };
-use super::{Plan, Provider, Upkeep, Workspace, topology::Topology};
+use super::{Plan, Provider, Upkeep, Workspace, dialer::Dialer, topology::Topology};
 use crate::{
     api::Cluster,
     base::{files, input::Source, release::Release},
@@ -58,11 +55,11 @@ impl Hosts {
     fn assemble(site: &HostsSite, workspace: Workspace, dialer: Dialer, recorder: Recorder) -> Result<Self> {
         let topology = Topology::parse(&site.recipe.topology)?;
         site.check_usable()?;
-        let record = RecordFile::in_folder(&workspace.private_dir);
+        let record = record::in_folder(&workspace.private_dir);
         let hooks = Hooks::new(site, &topology, &workspace.private_dir, &dialer, &recorder, &record);
         let fleet = Rc::new(Fleet::new(site, &topology, dialer, hooks.remake_guests(), &record));
         Ok(Self {
-            tunnel: Tunnel::new(&fleet, &workspace, site.adopted),
+            tunnel: Tunnel::new(&fleet, &workspace, site.adopted, topology.slowness()),
             key: LabKey::new(&workspace.id, &fleet, &recorder, &record),
             manifest: Manifest::new(site, &topology, workspace.offline),
             settings: Settings::new(topology, site.recipe.kubernetes),
@@ -158,13 +155,13 @@ impl Ground for Hosts {
         let cluster = self.tunnel.open(access).await?;
         self.record.update(|record| {
             if record.ca.replace(access.ca_digest()) != record.ca {
-                record.saved_on.clear();
+                record.copies.saved_on.clear();
             }
         })?;
         Ok(cluster)
     }
 
-    async fn pod_network(&self) -> Result<&Source> {
+    async fn pod_network(&self) -> Result<&[Source]> {
         self.manifest.read().await
     }
 }

@@ -3,13 +3,12 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     net::IpAddr,
-    path::{Path, PathBuf},
+    path::Path,
 };
 
-use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::base::files::{self, Stored};
+use crate::{base::files::Stored, provider::upkeep::Copies};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Record {
@@ -24,12 +23,8 @@ pub struct Record {
     /// The nodes that may accept the lab's ssh key.
     pub key_lent_to: BTreeSet<String>,
     pub key_works: bool,
-    /// The nodes that are known to have a copy of their files to restore.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub saved_on: BTreeSet<String>,
-    /// The nodes of an adopted cluster that may have a folder of labctl's for such copies.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub copies_on: BTreeSet<String>,
+    #[serde(flatten)]
+    pub copies: Copies,
 }
 
 /// How far the create hook has come.
@@ -53,32 +48,8 @@ impl Record {
     }
 }
 
-#[derive(Clone)]
-pub struct RecordFile {
-    folder: PathBuf,
-}
+pub type RecordFile = crate::provider::record::RecordFile<Record>;
 
-impl RecordFile {
-    pub fn in_folder(folder: &Path) -> Self {
-        Self { folder: folder.to_owned() }
-    }
-
-    pub fn read(&self) -> Result<Record> {
-        Ok(Record::load(&self.path())?.unwrap_or_default())
-    }
-
-    pub fn update(&self, change: impl FnOnce(&mut Record)) -> Result<()> {
-        let before = self.read()?;
-        let mut after = before.clone();
-        change(&mut after);
-        if after == before {
-            return Ok(());
-        }
-        files::create_private_dir(&self.folder)?;
-        after.store(&self.path())
-    }
-
-    fn path(&self) -> PathBuf {
-        self.folder.join("hosts.json")
-    }
+pub fn in_folder(folder: &Path) -> RecordFile {
+    RecordFile::at(folder, "hosts.json")
 }

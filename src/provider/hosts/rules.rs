@@ -6,10 +6,15 @@ use crate::{
     base::{error::Failure, input::Source},
     machine::ssh::is_plain_word,
     model::topology::Login,
-    provider::topology::Topology,
+    provider::topology::{Topology, one_control_plane},
 };
 
 pub fn check(topology: &Topology, source: &Source) -> Result<(), Failure> {
+    one_control_plane(topology, source)?;
+    if let Some(network) = topology.pod_network.as_ref().filter(|network| network.places().is_empty()) {
+        let failure = source.error(network.line, "`pod-network` names no manifest");
+        return Err(failure.hint("leave it out to get labctl's own bridge network"));
+    }
     let mut addresses = HashMap::new();
     for node in topology.nodes.iter() {
         let Some(address) = &node.address else {

@@ -5,31 +5,30 @@ use std::{
     net::{Ipv4Addr, TcpListener},
     path::PathBuf,
     rc::Rc,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
-use tokio::time::{sleep, timeout};
 
-use super::{fleet::Fleet, outage};
+use super::fleet::Fleet;
 use crate::{
-    api::{Cluster, Request},
+    api::Cluster,
     base::{
         error::Failure,
         files::{self, Stored},
     },
-    kubeadm::{Access, Inspection, NodeFiles, SavedCopy},
-    machine::{Machine, Recorder},
-    provider::{Contact, Workspace},
-    ui::progress,
+    kubeadm::{Access, Inspection},
+    machine::Machine,
+    provider::{
+        Contact, Workspace,
+        upkeep::{QUICK_ANSWER, Vigil, answers_within},
+    },
 };
 
-/// An API server that is slower than this has its connection looked at.
-const QUICK_ANSWER: Duration = Duration::from_millis(1500);
 const USUAL_DEADLINE: Duration = Duration::from_secs(10);
-/// How often the node is asked whether the server is still worth waiting for.
-const LOOK: Duration = Duration::from_secs(2);
+/// What a first `up` gives the API server, through kubeadm.
+const START_DEADLINE: Duration = Duration::from_secs(240);
 
 /// `tunnel.json`: the two ends of the forward.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,26 +46,31 @@ pub struct Tunnel {
     fleet: Rc<Fleet>,
     workspace: Workspace,
     adopted: bool,
+    slowness: u32,
 }
 
 impl Tunnel {
-    pub fn new(fleet: &Rc<Fleet>, workspace: &Workspace, adopted: bool) -> Self {
-        Self { fleet: Rc::clone(fleet), workspace: workspace.clone(), adopted }
+    pub fn new(fleet: &Rc<Fleet>, workspace: &Workspace, adopted: bool, slowness: u32) -> Self {
+        Self { fleet: Rc::clone(fleet), workspace: workspace.clone(), adopted, slowness }
     }
 
     /// A client that records in the journal. While the tunnel is alive this costs one request,
     /// on the connection that the client goes on to use.
     pub async fn connect(&self) -> Result<Cluster> {
+        self.connect_within(Duration::ZERO).await
+    }
+
+    async fn connect_within(&self, at_least: Duration) -> Result<Cluster> {
         match self.answer_or_reopen().await? {
             Some(cluster) => Ok(self.workspace.journalled(cluster)),
-            None => self.await_api().await?.0.answering(),
+            None => self.await_api(at_least).await?.0.answering(),
         }
     }
 
     /// Like [`Tunnel::connect`], but a server that is about to be replaced is waited out, and one that is down is no error.
     pub async fn contact(&self) -> Result<(Contact, Option<Inspection>)> {
         self.answer_or_reopen().await?;
-        self.await_api().await
+        self.await_api(Duration::ZERO).await
     }
 
     /// A client, if the server is ready now.
@@ -75,7 +79,7 @@ impl Tunnel {
             return Ok(Some(cluster));
         }
         let cluster = self.client().await?;
-        Ok(matches!(timeout(USUAL_DEADLINE, is_ready(&cluster)).await, Ok(Ok(true))).then_some(cluster))
+        Ok(answers_within(USUAL_DEADLINE, &cluster).await.then_some(cluster))
     }
 
     /// A client if the server answers at once. Otherwise it makes sure of the tunnel.
@@ -85,7 +89,7 @@ impl Tunnel {
             bail!(failure.hint(format!("build it with {}", self.workspace.lab.command("up"))));
         };
         let cluster = self.client().await?;
-        if let Ok(Ok(true)) = timeout(QUICK_ANSWER, is_ready(&cluster)).await {
+        if answers_within(QUICK_ANSWER, &cluster).await {
             return Ok(Some(cluster));
         }
         self.fleet.control_plane_link().doubt();
@@ -110,7 +114,7 @@ impl Tunnel {
         if bound != local_port {
             self.write_kubeconfig(access, bound)?;
         }
-        self.connect().await
+        self.connect_within(if self.adopted { Duration::ZERO } else { START_DEADLINE }).await
     }
 
     fn write_kubeconfig(&self, access: &Access, port: u16) -> Result<()> {
@@ -145,68 +149,22 @@ impl Tunnel {
         bail!(link.lost())
     }
 
-    /// Waits for as long as the node gives reason to. Also returns how the node stood at last.
-    async fn await_api(&self) -> Result<(Contact, Option<Inspection>)> {
+    pub fn vigil(&self) -> Vigil<'_> {
+        let Self { fleet, workspace, adopted, slowness } = self;
+        Vigil { host: fleet.control_plane_link(), workspace, adopted: *adopted, slowness: *slowness }
+    }
+
+    async fn await_api(&self, at_least: Duration) -> Result<(Contact, Option<Inspection>)> {
         let host = self.fleet.control_plane_link();
-        let cluster = self.client().await?;
-        let first = self.inspect().await?;
-        let patience = first.as_ref().map_or(USUAL_DEADLINE, Inspection::patience);
-        let (started, mut looked, mut found) = (Instant::now(), Instant::now(), first.clone());
-        let wait = async {
-            loop {
-                let holds = |test: fn(&Inspection) -> bool| found.as_ref().is_some_and(test);
-                let is_over = started.elapsed() >= patience || holds(Inspection::is_broken);
-                let answer =
-                    timeout(if is_over { 2 * QUICK_ANSWER } else { USUAL_DEADLINE }, is_ready(&cluster))
-                        .await;
-                match answer {
-                    Ok(Ok(true)) if is_over || !holds(Inspection::is_restarting) => return Ok(true),
-                    // A server that answers at all is left to speak for itself, unless its fault is known.
-                    Ok(Ok(false)) if is_over => return Ok(!holds(Inspection::needs_restoring)),
-                    _ => {}
-                }
-                if host.forbids_forwards() {
-                    let failure = Failure::unavailable(format!("sshd on {} forwards no ports", host.name()));
-                    bail!(failure.hint("set `AllowTcpForwarding yes` there: the API is reached through ssh"));
-                }
-                host.check().await?;
-                if is_over {
-                    return Ok(false);
-                }
-                sleep(Duration::from_millis(200)).await;
-                if looked.elapsed() > LOOK {
-                    (found, looked) = (self.inspect().await?, Instant::now());
-                }
+        let check_way = async || {
+            if host.forbids_forwards() {
+                let failure = Failure::unavailable(format!("sshd on {} forwards no ports", host.name()));
+                bail!(failure.hint("set `AllowTcpForwarding yes` there: the API is reached through ssh"));
             }
+            host.check().await
         };
-        let what = format!("up to {} s for the API server on {}", patience.as_secs().max(3), host.name());
-        let answers = progress::waiting_for(&what, wait).await?;
-        let outage = (!answers)
-            .then(|| outage::explain(host.name(), first.as_ref(), &self.workspace.lab, self.adopted));
-        Ok((Contact { cluster: self.workspace.journalled(cluster), outage }, found))
+        self.vigil().await_api(self.client().await?, at_least, check_way).await
     }
-
-    /// With the server down, its CA tells the lab's cluster from another. None if the node cannot be read.
-    async fn inspect(&self) -> Result<Option<Inspection>> {
-        let host = self.fleet.control_plane_link();
-        let files = NodeFiles { lab_id: &self.workspace.id, recorder: &Recorder::storing_nothing() };
-        let Ok(found) = files.inspect(host).await else { return Ok(None) };
-        let known =
-            Access::parse(&fs::read_to_string(self.workspace.kubeconfig())?).map(|access| access.ca_digest());
-        let is_another = match found.copy {
-            SavedCopy::Usable | SavedCopy::Outdated => false,
-            SavedCopy::Foreign if self.adopted => found.ca.is_some(),
-            _ => found.ca.as_ref().zip(known).is_some_and(|(live, known)| *live != known),
-        };
-        if is_another {
-            bail!(outage::another_cluster(host.name(), &self.workspace.lab, self.adopted));
-        }
-        Ok(Some(found))
-    }
-}
-
-async fn is_ready(cluster: &Cluster) -> Result<bool> {
-    Ok(cluster.send(Request::get("/readyz")).await?.succeeded())
 }
 
 fn local_url(port: u16) -> String {

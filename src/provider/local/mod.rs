@@ -1,10 +1,7 @@
 //! A real control plane as the user's own processes, on loopback.
 
-mod cache;
-mod catalog;
 mod component;
 mod confinement;
-mod disk;
 mod flags;
 mod keys;
 mod nodes;
@@ -23,12 +20,12 @@ use std::{path::PathBuf, time::Duration};
 use anyhow::{Result, bail};
 use async_trait::async_trait;
 
-pub use self::site::LocalSite;
-use self::{
-    cache::Cache, catalog::Content, component::Component, keys::Keys, ports::Ports, process::Process,
-    programs::Programs,
+use self::{component::Component, keys::Keys, ports::Ports, process::Process, programs::Programs};
+pub use self::{programs::kubectl_for, site::LocalSite};
+use super::{
+    Plan, Provider, Workspace,
+    download::{self, Cache, Resolver},
 };
-use super::{Plan, Provider, Workspace};
 use crate::{
     api::Cluster,
     base::{
@@ -55,12 +52,10 @@ struct ControlPlane {
 #[async_trait(?Send)]
 impl Provider for ControlPlane {
     async fn plan_up(&self, _: Phase) -> Result<Plan<'_>> {
-        let (cache, programs) = self.preflight()?;
+        let (cache, programs) = self.preflight().await?;
         let starting = self.to_start()?;
         let packages = if starting.is_empty() { Vec::new() } else { programs.packages.clone() };
-        let downloads = cache.lacking(&packages)?.into_iter();
-        let downloads: Vec<String> =
-            downloads.map(|package| format!("download {package} ({} MB)", package.megabytes())).collect();
+        let downloads: Vec<String> = cache.lacking(&packages)?.iter().map(|it| it.plan_line()).collect();
         let plan = Plan::default().then(downloads, async move { cache.fill(&packages).await });
         Ok(plan.then(start::describe(self, &programs, &starting)?, start::run(self, programs)))
     }
@@ -125,7 +120,7 @@ impl Home for ControlPlane {
     }
 
     async fn open(&self, _server: Option<Release>) -> Result<bool> {
-        let kubectl = programs::kubectl(&self.site, &Cache::new(self.workspace.offline)?).await?;
+        let kubectl = programs::kubectl(&self.site, &self.workspace).await?;
         self.workspace.open_own_shell(&kubectl).await
     }
 
@@ -135,10 +130,10 @@ impl Home for ControlPlane {
 }
 
 impl ControlPlane {
-    fn preflight(&self) -> Result<(Cache, Programs)> {
+    async fn preflight(&self) -> Result<(Cache, Programs)> {
         flags::check(&self.topology, &self.site.recipe.topology)?;
         let cache = Cache::new(self.workspace.offline)?;
-        let programs = Programs::locate(&self.site, &cache)?;
+        let programs = Programs::locate(&self.site, &self.workspace, &cache).await?;
         Ok((cache, programs))
     }
 
@@ -184,24 +179,11 @@ impl ControlPlane {
     }
 }
 
-/// A kubectl that suits somebody else's server: a download within the supported skew, or else the user's own.
-pub async fn kubectl_for(server: Option<Release>, offline: bool) -> Result<PathBuf> {
-    let minors = server.into_iter().flat_map(|it| [it.minor, it.minor + 1, it.minor.saturating_sub(1)]);
-    let mut packages =
-        minors.filter_map(|minor| catalog::kubernetes(Content::Kubectl, Release { minor, patch: None }).ok());
-    if let Some((_, package)) = packages.next() {
-        let cache = Cache::new(offline)?;
-        cache.fill(&[package]).await?;
-        return Ok(cache.folder(&package).join(catalog::KUBECTL));
-    }
-    programs::own_kubectl()
-}
-
 /// Fills the cache for a release, and says which patch it stands for and where its programs are.
-pub async fn download(release: Release, offline: bool) -> Result<(Release, PathBuf)> {
-    let (release, servers) = catalog::kubernetes(Content::Servers, release)?;
-    let (_, kubectl) = catalog::kubernetes(Content::Kubectl, release)?;
-    let cache = Cache::new(offline)?;
-    cache.fill(&[servers, kubectl, catalog::etcd()?]).await?;
-    Ok((release, cache.folder(&servers)))
+pub async fn fetch(release: Release, resolver: Resolver) -> Result<(Release, PathBuf)> {
+    let release = download::resolve(release, resolver).await?;
+    let (cache, kubectl) = (Cache::new(resolver.offline)?, download::kubectl(release)?);
+    let folder = cache.folder(&kubectl);
+    cache.fill(&[download::servers(release)?, vec![kubectl, download::etcd(release)?]].concat()).await?;
+    Ok((release, folder))
 }

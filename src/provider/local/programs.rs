@@ -7,20 +7,34 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use rustix::fs::Access;
+use serde::{Deserialize, Serialize};
 
-use super::{
-    LocalSite,
-    cache::Cache,
-    catalog::{self, Content, KUBECTL, Package},
-    component::Component,
-};
+use super::{LocalSite, component::Component};
 use crate::{
-    base::{error::Failure, release::Release, text},
+    base::{
+        error::Failure,
+        files::{self, Stored, is_program},
+        release::Release,
+        text,
+    },
+    provider::{
+        Workspace,
+        download::{self, Cache, KUBECTL, Package},
+    },
     ui::terminal,
 };
 
 const VERSION_DEADLINE: Duration = Duration::from_secs(30);
+
+/// `release.json`: the patch that the lab was started on, which a name such as 1.37 may no longer stand for.
+#[derive(Serialize, Deserialize)]
+struct Pinned {
+    release: Release,
+}
+
+impl Stored for Pinned {
+    const VERSION: u32 = 1;
+}
 
 pub struct Programs {
     etcd_dir: PathBuf,
@@ -32,23 +46,27 @@ pub struct Programs {
 }
 
 impl Programs {
-    /// Decides where each program is, and fetches nothing.
-    pub fn locate(site: &LocalSite, cache: &Cache) -> Result<Self> {
-        let mut packages = Vec::new();
-        let mut cached = |package: Package| {
-            packages.push(package);
-            cache.folder(&package)
+    /// Decides where each program is, and fetches none.
+    pub async fn locate(site: &LocalSite, workspace: &Workspace, cache: &Cache) -> Result<Self> {
+        let Some(dir) = &site.bin_dir else {
+            let release = exact_release(site, workspace).await?;
+            let (mut packages, etcd) = (download::servers(release)?, download::etcd(release)?);
+            let servers_dir = packages.first().map(|it| cache.folder(it)).unwrap_or_default();
+            let etcd_dir = cache.folder(&etcd);
+            packages.push(etcd);
+            return Ok(Self { etcd_dir, servers_dir, release: Some(release), packages });
         };
-        let (release, servers_dir) = match &site.bin_dir {
-            Some(dir) => (None, checked_bin_dir(dir)?),
-            None => {
-                let (release, package) = catalog::kubernetes(Content::Servers, site.recipe.kubernetes)?;
-                (Some(release), cached(package))
-            }
-        };
-        let has_etcd = release.is_none() && is_program(&servers_dir.join(Component::Etcd.program()));
-        let etcd_dir = if has_etcd { servers_dir.clone() } else { cached(catalog::etcd()?) };
-        Ok(Self { etcd_dir, servers_dir, release, packages })
+        let servers_dir = checked_bin_dir(dir)?;
+        let mut programs =
+            Self { etcd_dir: servers_dir.clone(), servers_dir, release: None, packages: Vec::new() };
+        if !is_program(&programs.path(Component::Etcd)) {
+            // Programs that name no release are refused when they are about to start.
+            let release = programs.release().await.unwrap_or(Release::DEFAULT);
+            let etcd = download::etcd(Release { patch: None, ..release })?;
+            programs.etcd_dir = cache.folder(&etcd);
+            programs.packages.push(etcd);
+        }
+        Ok(programs)
     }
 
     pub fn path(&self, component: Component) -> PathBuf {
@@ -62,46 +80,63 @@ impl Programs {
             None => ask_release(&self.path(Component::ApiServer)).await,
         }
     }
+
+    /// Keeps the lab on this patch.
+    pub fn pin(&self, site: &LocalSite, workspace: &Workspace) -> Result<()> {
+        match self.release.filter(|release| *release != site.recipe.kubernetes) {
+            Some(release) => Pinned { release }.store(&pin_file(workspace)),
+            None => Ok(()),
+        }
+    }
 }
 
-pub async fn kubectl(site: &LocalSite, cache: &Cache) -> Result<PathBuf> {
+async fn exact_release(site: &LocalSite, workspace: &Workspace) -> Result<Release> {
+    let pinned = Pinned::load(&pin_file(workspace)).ok().flatten().map(|it| it.release);
+    let wanted = site.recipe.kubernetes;
+    download::resolve(pinned.filter(|it| wanted.covers(*it)).unwrap_or(wanted), workspace.resolver()).await
+}
+
+fn pin_file(workspace: &Workspace) -> PathBuf {
+    workspace.private_dir.join("release.json")
+}
+
+pub async fn kubectl(site: &LocalSite, workspace: &Workspace) -> Result<PathBuf> {
     let package = match &site.bin_dir {
-        None => catalog::kubernetes(Content::Kubectl, site.recipe.kubernetes)?.1,
+        None => download::kubectl(exact_release(site, workspace).await?)?,
         Some(dir) if is_program(&dir.join(KUBECTL)) => return Ok(std::path::absolute(dir.join(KUBECTL))?),
         Some(dir) => {
             let release = ask_release(&dir.join(Component::ApiServer.program())).await?;
-            let lacking = |_| {
-                Failure::unavailable(format!("labctl has no kubectl {release} to download"))
-                    .hint(format!("put one in {}", dir.display()))
-            };
-            catalog::kubernetes(Content::Kubectl, Release { patch: None, ..release }).map_err(lacking)?.1
+            download::listed_kubectl(Release { patch: None, ..release })
+                .map_or_else(|| download::kubectl(release), Ok)?
         }
     };
-    cache.fill(&[package]).await?;
-    Ok(cache.folder(&package).join(KUBECTL))
+    Cache::new(workspace.offline)?.program(package).await
 }
 
-pub fn own_kubectl() -> Result<PathBuf> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let Some(found) = std::env::split_paths(&path).map(|dir| dir.join(KUBECTL)).find(|file| is_program(file))
-    else {
-        let failure = Failure::unavailable("labctl has no kubectl to download for this server");
-        bail!(failure.hint("put one of the server's release on your PATH"));
-    };
-    terminal::warn(format!(
-        "labctl has no kubectl to download for this server, and uses {}",
-        found.display()
-    ));
-    Ok(std::path::absolute(found)?)
-}
-
-fn is_program(path: &Path) -> bool {
-    path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok()
+/// A kubectl that suits somebody else's server: a download within the supported skew, or else the user's own.
+pub async fn kubectl_for(server: Option<Release>, offline: bool) -> Result<PathBuf> {
+    let cache = Cache::new(offline)?;
+    let mut minors = server.into_iter().flat_map(|it| [it.minor, it.minor + 1, it.minor.saturating_sub(1)]);
+    if let Some(package) = minors.find_map(|minor| download::listed_kubectl(Release { minor, patch: None })) {
+        return cache.program(package).await;
+    }
+    let fetched =
+        async { cache.program(download::kubectl(server.context("the server names no release")?)?).await };
+    fetched.await.or_else(|error| {
+        let found = files::on_path(KUBECTL).ok_or_else(|| {
+            Failure::of(&error).hint("or put a kubectl of the server's release on your PATH")
+        })?;
+        terminal::warn(format!(
+            "labctl has no kubectl to download for this server, and uses {}",
+            found.display()
+        ));
+        Ok(found)
+    })
 }
 
 fn checked_bin_dir(dir: &Path) -> Result<PathBuf> {
-    let needed =
-        Component::ALL.into_iter().filter(|each| *each != Component::Etcd || catalog::etcd().is_err());
+    let can_fetch_etcd = download::etcd(Release::DEFAULT).is_ok();
+    let needed = Component::ALL.into_iter().filter(|each| *each != Component::Etcd || !can_fetch_etcd);
     let lacking: Vec<Component> = needed.filter(|each| !is_program(&dir.join(each.program()))).collect();
     if !lacking.is_empty() {
         let failure = Failure::usage(format!("{} lacks {}", dir.display(), Component::list(&lacking)));

@@ -5,7 +5,6 @@ use anyhow::{Result, ensure};
 use super::{
     ControlPlane,
     component::Component::{self, ApiServer, ControllerManager, Etcd, Scheduler},
-    disk,
     flags::{self, Settings},
     keys::{Holder, Keys},
     nodes,
@@ -20,6 +19,7 @@ use crate::{
         files::{self, Stored},
         release::Release,
     },
+    provider::download::disk,
     ui::progress::Line,
 };
 
@@ -131,6 +131,7 @@ impl Start<'_> {
         let workspace = &self.plane.workspace;
         files::create_private_dir(&workspace.private_dir)?;
         files::create_private_dir(&workspace.logs_dir)?;
+        self.programs.pin(&self.plane.site, workspace)?;
         let keys = Keys::of(&workspace.private_dir);
         if !keys.exist() {
             let keys = keys.clone();

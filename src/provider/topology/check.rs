@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use super::Topology;
 use crate::{
-    base::{error::Failure, input::Source},
+    base::{
+        error::Failure,
+        input::{Located, Source},
+    },
     model::topology::Role,
 };
 
@@ -29,15 +32,48 @@ fn check_nodes(topology: &Topology, source: &Source) -> Result<(), Failure> {
             return Err(source.error(node.name.line, message).hint("give each node its own name"));
         }
     }
+    if topology.nodes.iter().all(|node| node.role != Role::ControlPlane) {
+        return Err(wrong_count(source, topology.nodes.line, 0));
+    }
+    Ok(())
+}
+
+pub fn one_control_plane(topology: &Topology, source: &Source) -> Result<(), Failure> {
     let planes: Vec<_> = topology.nodes.iter().filter(|node| node.role == Role::ControlPlane).collect();
-    let line = match planes[..] {
-        [_] => return Ok(()),
-        [] => topology.nodes.line,
-        [_, second, ..] => second.name.line,
-    };
-    let failure =
-        source.error(line, format!("a topology has one control plane, and this has {}", planes.len()));
-    Err(failure.hint("give one node `role: control-plane` and the others `role: worker`"))
+    let Some(second) = planes.get(1) else { return Ok(()) };
+    Err(wrong_count(source, second.name.line, planes.len()).hint("only `provider: kind` takes several"))
+}
+
+fn wrong_count(source: &Source, line: usize, planes: usize) -> Failure {
+    let failure = source.error(line, format!("a topology has one control plane, and this has {planes}"));
+    failure.hint("give one node `role: control-plane` and the others `role: worker`")
+}
+
+/// Refuses the keys that only hosts have a use for, and `more` that mean nothing to this provider.
+pub fn no_keys_of_hosts(
+    topology: &Topology,
+    source: &Source,
+    provider: &str,
+    more: &[(&str, Option<usize>)],
+) -> Result<(), Failure> {
+    let keys = [
+        ("hooks", line_of(&topology.hooks)),
+        ("mirrors", line_of(&topology.mirrors)),
+        ("pod-network", line_of(&topology.pod_network)),
+        ("containerd", line_of(&topology.containerd)),
+        ("slowness", line_of(&topology.slowness)),
+        ("ssh", topology.nodes.iter().find_map(|node| line_of(&node.ssh))),
+    ];
+    match more.iter().chain(&keys).find_map(|(key, line)| Some((key, (*line)?))) {
+        Some((key, line)) => Err(source
+            .error(line, format!("`{key}` means nothing to the {provider} provider"))
+            .hint("remove it, or use `provider: ssh`")),
+        None => Ok(()),
+    }
+}
+
+pub fn line_of<T>(key: &Option<Located<T>>) -> Option<usize> {
+    key.as_ref().map(|key| key.line)
 }
 
 #[cfg(test)]

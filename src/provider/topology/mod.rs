@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
+pub(super) use self::check::{line_of, no_keys_of_hosts, one_control_plane};
 use super::ProviderKind;
 use crate::base::{
     error::{Failure, suggest},
@@ -17,10 +18,12 @@ pub type Topology = crate::model::topology::Topology<ProviderKind>;
 
 const VERSION: u32 = 1;
 
-pub const DEFAULT: &str = "local";
+/// Kubernetes publishes no control plane for macOS.
+pub const DEFAULT: &str = if cfg!(target_os = "macos") { "kind" } else { "local" };
 
-pub const SHIPPED: [(&str, &str); 3] = [
+pub const SHIPPED: [(&str, &str); 4] = [
     ("local", include_str!("../../../topology/local.yaml")),
+    ("kind", include_str!("../../../topology/kind.yaml")),
     ("pair", include_str!("../../../topology/pair.yaml")),
     ("solo", include_str!("../../../topology/solo.yaml")),
 ];

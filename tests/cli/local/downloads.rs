@@ -13,7 +13,7 @@ use std::{
 use super::downloaded;
 use crate::support::{Ran, Sandbox};
 
-const TABLE: &str = include_str!("../../../src/provider/local/packages.txt");
+const TABLE: &str = include_str!("../../../src/provider/download/packages.txt");
 
 /// A cache of its own, which lacks only the default release's kubectl.
 struct Cache {
@@ -111,7 +111,7 @@ fn what_cannot_be_downloaded_says_what_to_do() {
     for command in [&["up", "--offline"][..], &["up", "--offline", "--dry-run"], &["download", "--offline"]] {
         run(command).exits(3).says("`labctl download --kubernetes 1.34.3`").says("--bin-dir");
     }
-    run(&["download", "--kubernetes", "1.27"]).exits(2).says("1.25.3, 1.29.4").says("--bin-dir");
+    run(&["download", "--kubernetes", "1.19"]).exits(2).says("1.20 or later");
     let plan = run(&["up", "--dry-run"]).success();
     plan.prints("download kubernetes-server 1.34.3").omits("kubernetes-client");
     assert!(!sandbox.path("cache").exists());

@@ -1,5 +1,6 @@
 //! Where a lab's ssh connections and host keys are kept.
 
+use super::Workspace;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -7,7 +8,6 @@ use anyhow::Result;
 use crate::{
     base::text,
     machine::ssh::{HostKeys, Link, Sockets, Target},
-    provider::Workspace,
 };
 
 const KNOWN_HOSTS: &str = "known_hosts";
