@@ -55,7 +55,7 @@ in_root systemctl enable containerd kubelet
 import root "docker.io/kindest/node:v$version" 'ENTRYPOINT ["/usr/local/bin/entrypoint"]' 'STOPSIGNAL 37'
 rm -rf --one-file-system root
 
-balancer=$(grep -aoE -m 1 'docker.io/kindest/haproxy:v[0-9]{8}-[0-9a-f]{8}' "$STAGE_CONDA/kind/bin/kind")
+balancer=$(grep -aoE -m 1 'docker.io/kindest/haproxy:v[0-9]{8}-[-.0-9a-z]+-g[0-9a-f]{8}' "$STAGE_CONDA/kind/bin/kind")
 # kind's config asks for more connections than a sandbox has open files.
 import "$STAGE_SERVERS/root" "$balancer" \
     'ENTRYPOINT ["haproxy", "-W", "-db", "-n", "1000", "-f", "/usr/local/etc/haproxy/haproxy.cfg"]' 'STOPSIGNAL 10'
