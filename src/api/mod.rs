@@ -52,6 +52,17 @@ pub struct Cluster {
 impl Cluster {
     /// A client for a kubeconfig file, or for the user's usual one. Nothing is sent yet.
     pub async fn from_kubeconfig(file: Option<&Path>, context: Option<&str>) -> Result<Self> {
+        Self::new(Self::config(file, context).await?)
+    }
+
+    /// A client for another server that the kubeconfig's keys fit.
+    pub async fn with_keys_of(file: &Path, url: &str) -> Result<Self> {
+        let mut config = Self::config(Some(file), None).await?;
+        config.cluster_url = url.parse()?;
+        Self::new(config)
+    }
+
+    async fn config(file: Option<&Path>, context: Option<&str>) -> Result<kube::Config> {
         let unusable = |error: kube::config::KubeconfigError| {
             let name = file.map_or("the usual kubeconfig".into(), Path::to_string_lossy);
             Failure::usage(format!("cannot use {name}: {error}"))
@@ -59,8 +70,10 @@ impl Cluster {
         };
         let kubeconfig = file.map_or_else(usual_config::read, Kubeconfig::read_from).map_err(unusable)?;
         let options = KubeConfigOptions { context: context.map(str::to_owned), ..Default::default() };
-        let mut config =
-            kube::Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(unusable)?;
+        Ok(kube::Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(unusable)?)
+    }
+
+    fn new(mut config: kube::Config) -> Result<Self> {
         // A retry would hide the 429 or 503 that the server really gave.
         config.default_retry = false;
         config.connect_timeout = Some(CONNECT_DEADLINE);

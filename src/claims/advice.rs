@@ -3,13 +3,17 @@
 use serde::Serialize;
 
 use super::{
-    cause::{Cause, Provisioner},
+    bound,
+    cause::Cause,
     index::Index,
     matching::Candidate,
     objects::{Claim, Pod},
     origin::{Evidence, Origin},
+    provisioning::Provisioner,
 };
 use crate::base::{error::suggest, text::shell_word};
+
+const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
 
 #[derive(Debug, Serialize)]
 pub struct Advice {
@@ -18,22 +22,26 @@ pub struct Advice {
 }
 
 impl Advice {
-    fn new(text: impl Into<String>) -> Self {
+    pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), command: None }
     }
 
-    fn kubectl(self, words: &[&str]) -> Self {
+    pub fn kubectl(self, words: &[&str]) -> Self {
         let words: Vec<String> = words.iter().map(|word| shell_word(word)).collect();
         Self { command: Some(format!("kubectl {}", words.join(" "))), ..self }
     }
 
-    fn describing(self, pod: &Pod) -> Self {
+    pub fn describing(self, pod: &Pod) -> Self {
         self.kubectl(&["describe", "pod", &pod.metadata.name, "-n", &pod.metadata.namespace])
     }
 }
 
 pub fn for_claim<'a>(claim: &'a Claim, cause: Option<&Cause>, index: &Index<'a>) -> Vec<Advice> {
     let mut advice: Vec<Advice> = cause.map(|cause| for_cause(claim, cause, index)).into_iter().collect();
+    if let Some(Cause::WaitingForProvisioner(Provisioner { warning: None, .. })) = cause {
+        advice.splice(..0, before_blaming_the_provisioner(claim, index));
+    }
+    advice.extend(bound::troubles(claim, index).iter().map(|trouble| trouble.advice(claim)));
     let evidence = index.evidence(claim);
     if evidence.origin() == Origin::Annotation {
         advice.push(Advice::new(
@@ -75,8 +83,41 @@ fn for_cause(claim: &Claim, cause: &Cause, index: &Index) -> Advice {
                 suggest(class, known)
             ))
         }
+        Cause::WaitingForProvisioner(provisioner) if !claim.is_applied() && !provisioner.is_hopeless() => {
+            Advice::new(format!("Check that {} runs in the cluster.", provisioner.name))
+        }
         Cause::WaitingForProvisioner(provisioner) => for_provisioner(provisioner),
-        Cause::WaitingForConsumer => Advice::new("Nothing is wrong. Create a pod that mounts the claim."),
+        Cause::SelectorNotProvisioned(_) => {
+            Advice::new("Recreate the claim without spec.selector, or create a volume with those labels.")
+        }
+        Cause::WaitingForPopulator(source) => Advice::new(format!(
+            "Check that {source} exists, and that the populator for its kind is installed and running."
+        ))
+        .kubectl(&["get", "volumepopulators"]),
+        Cause::DataSourceNotReady(source, _) => Advice::new(format!(
+            "A copy needs claim {} to be Bound, no larger, and of the same volume mode.",
+            source.name
+        )),
+        Cause::SelectedNodeGone(_) => Advice::new(format!("Remove the annotation {SELECTED_NODE}, and the scheduler chooses again.")),
+        Cause::WaitingForConsumer { starved: true } => {
+            Advice::new("Create a volume of this class that meets the request, then a pod that mounts the claim.")
+        }
+        Cause::WaitingForConsumer { starved: false } => {
+            Advice::new("Create a pod that mounts the claim. Only then is a volume chosen or asked for.")
+        }
+        Cause::ConsumerNotCreated(event) => {
+            let maker = &event.involved_object;
+            Advice::new("Mend what keeps the pod from being created. The claim waits for it.")
+                .kubectl(&["describe", &maker.kind.to_lowercase(), &maker.name, "-n", &maker.namespace])
+        }
+        Cause::Refused(_) => Advice::new("Change the manifest, or what refuses it."),
+        Cause::Reported(..) | Cause::RequestNotShown => {
+            Advice::new("Run this again with the claim, its class, the volumes and the pods as YAML.")
+        }
+        Cause::Binding(_) if !claim.is_applied() => Advice::new("Apply it."),
+        Cause::Needs(_) if !claim.is_applied() => {
+            Advice::new("Name the cluster that it is meant for, with `--context` or `--kubeconfig`.")
+        }
         Cause::WaitingForScheduler(pod) => {
             Advice::new("If this lasts, check that the pod's scheduler is running.").describing(pod)
         }
@@ -102,15 +143,44 @@ fn for_cause(claim: &Claim, cause: &Cause, index: &Index) -> Advice {
             "Delete the pods that use it, finished ones too, and the claim goes by itself. Its volume's reclaim \
              policy then decides whether the data is kept.",
         ),
-        Cause::Terminating => Advice::new("If this lasts, check the controller that each finalizer belongs to."),
-        Cause::NoStatus => Advice::new("This looks like a manifest. Explain the claim as the server holds it."),
+        Cause::Terminating => Advice::new(
+            "If this lasts, check the controller that each finalizer belongs to. If that is gone for good, remove its \
+             finalizer from the claim.",
+        ),
+        Cause::NoStatus => Advice::new("Save the claim whole, with its status."),
         Cause::Needs(kind) => Advice::new(format!("Run this again where the {kind} can be seen.")),
     }
+}
+
+/// What a silent provisioner may be waiting for.
+fn before_blaming_the_provisioner(claim: &Claim, index: &Index) -> Vec<Advice> {
+    let node = claim.metadata.annotations.selected_node.as_ref().filter(|_| index.nodes.is_none());
+    let node = node.map(|node| {
+        Advice::new(format!(
+            "If node {node} is gone, remove the annotation {SELECTED_NODE}, and the scheduler chooses again."
+        ))
+        .kubectl(&["get", "node", node])
+    });
+    let source = claim.data_source().map(|source| {
+        let namespace = source.namespace.as_ref().unwrap_or(&claim.metadata.namespace);
+        Advice::new(format!("Check that {source} exists and is ready to use.")).kubectl(&[
+            "get",
+            &source.kind.to_lowercase(),
+            &source.name,
+            "-n",
+            namespace,
+        ])
+    });
+    node.into_iter().chain(source).collect()
 }
 
 fn for_provisioner(provisioner: &Provisioner) -> Advice {
     let name = provisioner.name;
     Advice::new(match provisioner.registered {
+        _ if provisioner.warning.is_some() && !provisioner.is_in_tree() => {
+            "Mend what the provisioner's Warning names, which may mean recreating the claim. It tries again by itself."
+                .into()
+        }
         _ if provisioner.is_in_tree() => {
             "Read the controller manager's log, or recreate the claim with a class that names a CSI driver."
                 .into()
@@ -126,11 +196,11 @@ fn for_provisioner(provisioner: &Provisioner) -> Advice {
 }
 
 fn for_mismatch(nearest: Option<&Candidate>) -> Advice {
-    let Some(Candidate { volume, obstacles }) = nearest else {
+    let Some(Candidate { volume, .. }) = nearest else {
         return Advice::new("Create a volume of this class that meets the request.");
     };
     let name = &volume.metadata.name;
-    let advice = Advice::new(if volume.status.phase == "Released" && obstacles.len() == 1 {
+    let advice = Advice::new(if nearest.is_some_and(Candidate::is_only_released) {
         format!(
             "{name} still holds its last claim's data. To reuse it, data and all, remove its spec.claimRef."
         )

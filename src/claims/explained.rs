@@ -1,6 +1,8 @@
 //! One claim in full.
 
-use super::tables::{class_cell, field_cell, gap_note, print_list, several_defaults};
+use super::tables::{
+    ONCE_APPLIED, class_cell, field_cell, gap_note, print_list, several_defaults, status_cell,
+};
 use crate::{
     claims::{Condition, Consumer, Explanation, Gap, Kind, Phase},
     ui::{Page, Tone},
@@ -22,7 +24,7 @@ pub fn explanations(page: &mut Page, all: &[Explanation], default_classes: &[Str
 }
 
 fn explanation(page: &mut Page, explanation: &Explanation, gaps: &[Gap]) {
-    let Explanation { row, evidence, details, event, advice, .. } = explanation;
+    let Explanation { row, evidence, details, advice, .. } = explanation;
     page.heading(&format!("Claim {}/{}", row.namespace, row.name));
     for (label, values) in facts(explanation) {
         for (index, value) in values.iter().enumerate() {
@@ -33,11 +35,28 @@ fn explanation(page: &mut Page, explanation: &Explanation, gaps: &[Gap]) {
     if let (Some(phase), Some(why)) = (row.phase, &row.why) {
         let mut letters = why.chars();
         let sentence = format!("{}{}.", letters.next().unwrap_or(' ').to_uppercase(), letters.as_str());
-        print_list(page, &format!("Why {phase}"), &[&[sentence], details.as_slice()].concat());
+        let title = if row.unapplied { ONCE_APPLIED.to_owned() } else { format!("Why {phase}") };
+        print_list(page, &title, &[&[sentence], details.as_slice()].concat());
     }
+    print_list(page, "What is wrong", &row.notes.iter().map(|note| format!("It {note}")).collect::<Vec<_>>());
+    if !row.unapplied {
+        newest_event(page, explanation, gaps);
+    }
+    if !advice.is_empty() {
+        page.heading("What to do");
+    }
+    for advice in advice {
+        page.wrapped(Tone::Plain, "- ", &advice.text);
+        page.verbatim(Tone::Plain, "    ", advice.command.as_deref().unwrap_or_default());
+    }
+}
+
+fn newest_event(page: &mut Page, Explanation { row, event, .. }: &Explanation, gaps: &[Gap]) {
     let may_be_stale = event.is_some() && row.phase == Some(Phase::Bound);
     page.heading(if may_be_stale {
         "Newest event (it may be from before the claim was bound)"
+    } else if event.as_ref().is_some_and(|event| event.severity == "Warning") {
+        "Newest warning"
     } else {
         "Newest event"
     });
@@ -50,20 +69,13 @@ fn explanation(page: &mut Page, explanation: &Explanation, gaps: &[Gap]) {
         None if gaps.iter().any(|gap| gap.kind == Kind::Events) => page.wrapped(Tone::Quiet, "  ", "unknown"),
         None => page.wrapped(Tone::Quiet, "  ", "none; a server usually keeps events for an hour"),
     }
-    if !advice.is_empty() {
-        page.heading("What to do");
-    }
-    for advice in advice {
-        page.wrapped(Tone::Plain, "- ", &advice.text);
-        page.verbatim(Tone::Plain, "    ", advice.command.as_deref().unwrap_or_default());
-    }
 }
 
 /// Each label with its lines. A label with none is left out.
 fn facts(explanation: &Explanation) -> [(&'static str, Vec<String>); 11] {
     let Explanation { row, request, consumers, changes, .. } = explanation;
     [
-        ("Status", Vec::from_iter(row.phase.map(|phase| phase.to_string()))),
+        ("Status", vec![status_cell(row)]),
         ("Class", vec![class_cell(row.class.as_deref())]),
         ("Class origin", vec![row.origin.to_string()]),
         ("Field", vec![field_cell(row)]),

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, de::DeserializeOwned};
 
+use super::objects::{Event, Workload};
 use crate::{
     api::{Cluster, Request},
     base::{error::Failure, text::url_part},
@@ -30,19 +31,39 @@ impl Snapshot {
         let scope = namespace.map_or_else(String::new, |name| format!("/namespaces/{}", url_part(name)));
         let namespaced = |resource: &str| Request::get(format!("/api/v1{scope}/{resource}"));
         let events = namespaced("events").query("fieldSelector", "involvedObject.kind=PersistentVolumeClaim");
+        let warnings = namespaced("events")
+            .query("fieldSelector", "type=Warning,involvedObject.kind!=PersistentVolumeClaim");
         let claims = async {
             let listed = Self::list(cluster, namespaced("persistentvolumeclaims"), |_| true).await?;
             listed.map_err(|refusal| anyhow::Error::from(claims_refused(&refusal)))
         };
-        let (claims, classes, volumes, pods, events, drivers) = tokio::try_join!(
+        let (claims, classes, volumes, pods, mut events, drivers, warnings, nodes, sets, quotas) = tokio::try_join!(
             claims,
             Self::listing(cluster, Request::get("/apis/storage.k8s.io/v1/storageclasses"), |_| true),
             Self::listing(cluster, Request::get("/api/v1/persistentvolumes"), |_| true),
             Self::listing(cluster, namespaced("pods"), Pod::uses_claims),
             Self::listing(cluster, events, |_| true),
             Self::listing(cluster, Request::get("/apis/storage.k8s.io/v1/csidrivers"), |_| true),
+            Self::listing(cluster, warnings, Event::bears_on_claims),
+            Self::listing(cluster, Request::get("/api/v1/nodes"), |_| true),
+            Self::listing(
+                cluster,
+                Request::get(format!("/apis/apps/v1{scope}/statefulsets")),
+                Workload::uses_claims
+            ),
+            Self::listing(cluster, namespaced("resourcequotas"), |_| true),
         )?;
-        Ok(Self { claims, classes, volumes, pods, events, drivers })
+        if let Listing::Known(events) = &mut events {
+            events.extend(warnings.into_vec());
+        }
+        let mut workloads = sets.into_vec();
+        // A list names its items' kind only once.
+        workloads.iter_mut().for_each(|set| set.kind = "StatefulSet".to_owned());
+        let (quotas, other_claims) = (quotas.into_vec(), Some(Vec::new()));
+        let mut snapshot =
+            Self { claims, classes, volumes, pods, events, drivers, nodes, workloads, quotas, other_claims };
+        snapshot.mark_stranded_volumes();
+        Ok(snapshot)
     }
 
     async fn listing<T: DeserializeOwned>(

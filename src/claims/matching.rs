@@ -21,6 +21,7 @@ pub enum Obstacle {
     VolumeMode,
     Selector,
     AttributesClass,
+    NodeAffinity,
 }
 
 #[derive(Clone, Debug)]
@@ -36,6 +37,10 @@ impl<'a> Candidate<'a> {
         // A reservation sets class and selector aside. Naming the volume sets only the selector aside.
         let reserved = volume.is_reserved_for(claim);
         let named = claim.spec.volume_name == volume.metadata.name;
+        // When each names the other, the controller checks nothing.
+        if reserved && named {
+            return Self { volume, obstacles: Vec::new() };
+        }
         let available = volume.is_free() || (reserved && !volume.metadata.is_deleted());
         let rules = [
             (Obstacle::NotAvailable, available),
@@ -45,6 +50,7 @@ impl<'a> Candidate<'a> {
             (Obstacle::VolumeMode, asked.volume_mode == offered.volume_mode),
             (Obstacle::Selector, reserved || named || claim.spec.selector.accepts(&volume.metadata.labels)),
             (Obstacle::AttributesClass, asked.attributes_class == offered.attributes_class),
+            (Obstacle::NodeAffinity, reserved || named || !volume.is_stranded),
         ];
         let broken = rules.into_iter().filter(|(_, holds)| !holds);
         Self { volume, obstacles: broken.map(|(obstacle, _)| obstacle).collect() }
@@ -56,6 +62,11 @@ impl<'a> Candidate<'a> {
 
     pub fn is_available(&self) -> bool {
         !self.obstacles.contains(&Obstacle::NotAvailable)
+    }
+
+    /// Whether clearing its `claimRef` is all that it would take.
+    pub fn is_only_released(&self) -> bool {
+        self.volume.status.phase == "Released" && self.obstacles == [Obstacle::NotAvailable]
     }
 
     /// Every obstacle, to complete "the volume …".
@@ -84,13 +95,16 @@ type Search<'a> = (Option<&'a str>, u128, &'a Selector);
 impl<'a> Stock<'a> {
     pub fn of(volumes: &'a [Volume]) -> Self {
         let mut reserved: HashMap<_, Vec<_>> = HashMap::new();
-        let mut alike: HashMap<(Option<&str>, Shape, bool), Vec<&Volume>> = HashMap::new();
+        let mut alike: HashMap<(Option<&str>, Shape, [bool; 2]), Vec<&Volume>> = HashMap::new();
         for volume in volumes {
             if let Some(claim) = &volume.spec.claim_ref {
                 reserved.entry(claim.key()).or_default().push(volume);
             }
             if volume.status.phase != "Bound" {
-                alike.entry((volume.class(), volume.shape(), volume.is_free())).or_default().push(volume);
+                alike
+                    .entry((volume.class(), volume.shape(), [volume.is_free(), volume.is_stranded]))
+                    .or_default()
+                    .push(volume);
             }
         }
         let mut by_class: HashMap<_, Vec<_>> = HashMap::new();
@@ -191,6 +205,9 @@ impl Obstacle {
             }
             Self::VolumeMode => differs("volume mode", Some(offered.volume_mode), Some(asked.volume_mode)),
             Self::Selector => format!("fails the selector {}", claim.spec.selector),
+            Self::NodeAffinity => {
+                format!("needs a node with {}, and there is none", volume.spec.node_affinity)
+            }
             Self::AttributesClass => {
                 differs("volumeAttributesClassName", offered.attributes_class, asked.attributes_class)
             }
@@ -201,6 +218,7 @@ impl Obstacle {
 fn unavailability(volume: &Volume) -> String {
     match (&volume.spec.claim_ref, volume.status.phase.as_str()) {
         _ if volume.metadata.is_deleted() => "is being deleted".to_owned(),
+        (Some(to), _) if volume.is_allotted => format!("would go to {}/{}", to.namespace, to.name),
         (Some(to), "Bound") => format!("is bound to {}/{}", to.namespace, to.name),
         (Some(to), phase @ ("Released" | "Failed")) => {
             format!("is {phase}, and still refers to a deleted claim {}/{}", to.namespace, to.name)

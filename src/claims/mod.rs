@@ -1,20 +1,27 @@
 //! Where a claim's class came from and why the claim is not bound, as pure functions of objects.
 
 mod advice;
+mod bound;
 mod cause;
-mod dump;
+mod details;
 pub mod explained;
 mod explanation;
+mod files;
+mod forecast;
 mod index;
 mod listing;
+mod makers;
 mod matching;
 mod objects;
 mod origin;
 mod overview;
+mod provisioning;
 mod quantity;
+mod reason;
 mod row;
 mod selector;
 mod snapshot;
+mod summary;
 #[cfg(test)]
 mod table_tests;
 pub mod tables;
@@ -22,8 +29,10 @@ pub mod tables;
 mod tests;
 
 pub use self::{
-    dump::{DUMP_COMMAND, MAX_DUMP_BYTES},
+    details::NOT_DESCRIBED,
     explanation::{Consumer, Explanation},
+    files::{DUMP_COMMAND, Files, MAX_DUMP_BYTES},
+    makers::Missing,
     objects::{ALPHA_ANNOTATION, BETA_ANNOTATION, Condition, Pod},
     origin::Origin,
     overview::Overview,

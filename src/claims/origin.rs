@@ -4,7 +4,7 @@ use std::{collections::HashSet, fmt};
 
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
-use super::objects::{Claim, Metadata};
+use super::objects::{Claim, Metadata, Standing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,6 +30,9 @@ pub enum Evidence<'a> {
     Annotated,
     FieldAbsent,
     NoManagedFields,
+    InManifest,
+    /// A manifest that leaves the class to admission.
+    ToBeDefaulted,
     /// The server folded the field's history into a stand-in manager.
     HistoryLost(&'a str),
     Unowned,
@@ -49,6 +52,10 @@ impl<'a> Evidence<'a> {
         }
         if claim.spec.storage_class_name.is_none() {
             return Self::FieldAbsent;
+        }
+        if !claim.is_applied() {
+            let is_defaulted = claim.standing == Standing::Unapplied { defaulted: true };
+            return if is_defaulted { Self::ToBeDefaulted } else { Self::InManifest };
         }
         if managers.is_empty() {
             return Self::NoManagedFields;
@@ -73,8 +80,10 @@ impl<'a> Evidence<'a> {
             Self::Annotated => Origin::Annotation,
             Self::FieldAbsent | Self::DefaultedBy(_) => Origin::None,
             Self::NoManagedFields | Self::HistoryLost(_) => Origin::Unknown,
-            Self::Unowned => Origin::AdmissionField,
-            Self::TemplatedBy(_) | Self::AppliedBy(_) | Self::WrittenBy(_) => Origin::UserField,
+            Self::Unowned | Self::ToBeDefaulted => Origin::AdmissionField,
+            Self::InManifest | Self::TemplatedBy(_) | Self::AppliedBy(_) | Self::WrittenBy(_) => {
+                Origin::UserField
+            }
         }
     }
 }
@@ -103,7 +112,7 @@ impl<'a> Controllers<'a> {
 }
 
 /// One entry of `managedFields`.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Manager {
     #[serde(rename = "manager")]
@@ -129,7 +138,7 @@ impl Manager {
 
 type Owned = Option<IgnoredAny>;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct Fields {
     #[serde(rename = "f:metadata")]
@@ -140,13 +149,13 @@ struct Fields {
     status: StatusFields,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 struct MetadataFields {
     #[serde(default, rename = "f:annotations")]
     annotations: AnnotationFields,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 struct AnnotationFields {
     #[serde(rename = "f:pv.kubernetes.io/bind-completed")]
     bind_completed: Owned,
@@ -154,7 +163,7 @@ struct AnnotationFields {
     provisioner: Owned,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 struct SpecFields {
     #[serde(rename = "f:storageClassName")]
     class: Owned,
@@ -162,7 +171,7 @@ struct SpecFields {
     access_modes: Owned,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 struct StatusFields {
     #[serde(rename = "f:phase")]
     phase: Owned,

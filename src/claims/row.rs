@@ -5,10 +5,12 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    cause::{Cause, Reason},
+    bound,
+    cause::Cause,
     index::Index,
     objects::{Claim, Condition},
     origin::{Evidence, Origin},
+    reason::Reason,
 };
 
 /// The status that kubectl shows: a deleted claim is `Terminating`, whatever its phase was.
@@ -55,6 +57,14 @@ pub struct Row {
     pub retroactive: bool,
     pub reason: Option<Reason>,
     pub why: Option<String>,
+    /// `None` if that cannot be told.
+    pub would_bind: Option<bool>,
+    /// It is a manifest, and the row says what would happen.
+    #[serde(default)]
+    pub unapplied: bool,
+    /// What is wrong although it is Bound, with the claim as the subject.
+    #[serde(default)]
+    pub notes: Vec<String>,
     pub volume: Option<String>,
     pub annotation: Option<String>,
     pub alpha_annotation: Option<String>,
@@ -72,9 +82,13 @@ pub struct Row {
 
 impl Row {
     pub(super) fn of<'a>(claim: &'a Claim, index: &Index<'a>) -> Self {
-        let Claim { metadata, spec, status } = claim;
+        let Claim { metadata, spec, status, .. } = claim;
         let evidence = index.evidence(claim);
         let cause = Cause::of(claim, index);
+        let is_prebound = matches!(&cause, Some(Cause::Binding(fitting)) if !fitting.volume.is_allotted);
+        let awaits_pod = !is_prebound
+            && spec.volume_name.is_empty()
+            && index.class_of(claim).is_some_and(|class| class.waits_for_consumer());
         let owners = &metadata.owner_references;
         let owner = owners.iter().find(|owner| owner.controller).or(owners.first());
         Self {
@@ -86,7 +100,10 @@ impl Row {
             origin: evidence.origin(),
             retroactive: matches!(evidence, Evidence::DefaultedBy(_)),
             reason: cause.as_ref().map(Cause::reason),
-            why: cause.map(|cause| cause.summary(claim)),
+            why: cause.as_ref().map(|cause| cause.summary(claim, awaits_pod)),
+            would_bind: cause.as_ref().map_or(Some(true), Cause::would_bind),
+            unapplied: !claim.is_applied(),
+            notes: bound::troubles(claim, index).iter().map(|trouble| trouble.note(claim)).collect(),
             volume: Some(spec.volume_name.clone()).filter(|name| !name.is_empty()),
             annotation: metadata.annotations.beta_class.clone(),
             alpha_annotation: metadata.annotations.alpha_class.clone(),
@@ -112,6 +129,9 @@ impl Row {
             retroactive: false,
             reason: Some(Reason::NotMade),
             why: Some(format!("step {step} makes it")),
+            would_bind: None,
+            unapplied: false,
+            notes: Vec::new(),
             volume: None,
             annotation: None,
             alpha_annotation: None,

@@ -7,7 +7,7 @@ use serde::Deserialize;
 pub type Labels = BTreeMap<String, String>;
 
 /// Every requirement must hold, so the empty selector accepts everything.
-#[derive(Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(from = "Written")]
 pub struct Selector(Vec<Requirement>);
 
@@ -18,7 +18,7 @@ struct Written {
     match_expressions: Vec<Requirement>,
 }
 
-#[derive(Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 struct Requirement {
     key: String,
     operator: Operator,
@@ -26,12 +26,15 @@ struct Requirement {
     values: Vec<String>,
 }
 
-#[derive(Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 enum Operator {
     In,
     NotIn,
     Exists,
     DoesNotExist,
+    /// These two are for nodes alone.
+    Gt,
+    Lt,
 }
 
 impl From<Written> for Selector {
@@ -42,6 +45,11 @@ impl From<Written> for Selector {
 }
 
 impl Selector {
+    /// Reads a bare list, as node affinities have.
+    pub fn of_requirements<'de, D: serde::Deserializer<'de>>(list: D) -> Result<Self, D::Error> {
+        Vec::deserialize(list).map(Self)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -49,7 +57,11 @@ impl Selector {
     pub fn accepts(&self, labels: &Labels) -> bool {
         self.0.iter().all(|Requirement { key, operator, values }| {
             let label = labels.get(key);
+            let number = |text: Option<&String>| text?.parse::<i64>().ok();
+            let numbers = || number(label).zip(number(values.first()));
             match operator {
+                Operator::Gt => numbers().is_some_and(|(label, bound)| label > bound),
+                Operator::Lt => numbers().is_some_and(|(label, bound)| label < bound),
                 Operator::In => label.is_some_and(|label| values.contains(label)),
                 Operator::NotIn => label.is_none_or(|label| !values.contains(label)),
                 Operator::Exists => label.is_some(),
@@ -73,6 +85,8 @@ impl fmt::Display for Selector {
                 (Operator::In, [value]) => format!("{key}={value}"),
                 (Operator::In, _) => format!("{key} in ({})", values.join(",")),
                 (Operator::NotIn, _) => format!("{key} notin ({})", values.join(",")),
+                (Operator::Gt, _) => format!("{key}>{}", values.concat()),
+                (Operator::Lt, _) => format!("{key}<{}", values.concat()),
                 (Operator::Exists, _) => key.clone(),
                 (Operator::DoesNotExist, _) => format!("!{key}"),
             });

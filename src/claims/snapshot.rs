@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     index::Index,
-    objects::{Claim, Class, Driver, Event, Pod, Volume},
+    objects::{Claim, Class, Driver, Event, Node, Pod, Quota, Standing, Volume, Workload},
     row::Row,
 };
 
@@ -27,6 +27,13 @@ impl<T> Listing<T> {
 
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         self.known().into_iter().flatten()
+    }
+
+    pub fn into_vec(self) -> Vec<T> {
+        match self {
+            Self::Known(objects) => objects,
+            Self::Unknown(_) => Vec::new(),
+        }
     }
 
     fn gap(&self, kind: Kind) -> Option<Gap> {
@@ -76,12 +83,35 @@ pub struct Snapshot {
     pub volumes: Listing<Volume>,
     /// Only pods that use claims are needed.
     pub pods: Listing<Pod>,
-    /// Only events about claims are needed.
+    /// Only events that bear on claims are needed.
     pub events: Listing<Event>,
     pub drivers: Listing<Driver>,
+    /// These three only sharpen an answer, so none counts as a gap.
+    pub nodes: Listing<Node>,
+    pub workloads: Vec<Workload>,
+    pub quotas: Vec<Quota>,
+    /// The cluster's claims that are not among `claims`, if there can be no others.
+    pub other_claims: Option<Vec<Claim>>,
 }
 
 impl Snapshot {
+    /// Marks the volumes that wait for a scheduler which could never use them.
+    pub(super) fn mark_stranded_volumes(&mut self) {
+        let (Listing::Known(volumes), Some(nodes @ [_, ..])) = (&mut self.volumes, self.nodes.known()) else {
+            return;
+        };
+        let late: Vec<&str> = self
+            .classes
+            .iter()
+            .filter(|class| class.waits_for_consumer())
+            .map(|class| &*class.metadata.name)
+            .collect();
+        for volume in volumes.iter_mut().filter(|volume| volume.is_free()) {
+            volume.is_stranded = volume.class().is_some_and(|class| late.contains(&class))
+                && !nodes.iter().any(|node| volume.spec.node_affinity.admits(node));
+        }
+    }
+
     /// A row for each claim, by namespace and name.
     pub fn rows(&self) -> Vec<Row> {
         let index = Index::of(self);
@@ -105,6 +135,10 @@ impl Snapshot {
         due.map(|claim| (claim.metadata.namespace.clone(), claim.metadata.name.clone()))
     }
 
+    pub fn has_described_claims(&self) -> bool {
+        self.claims.iter().any(|claim| claim.standing == Standing::Described)
+    }
+
     pub fn gaps(&self) -> Vec<Gap> {
         let gaps = [
             self.classes.gap(Kind::StorageClasses),
@@ -119,7 +153,8 @@ impl Snapshot {
     /// The classes marked as the default. The first is the one that Kubernetes picks.
     pub fn default_classes(&self) -> Vec<String> {
         let mut marked: Vec<_> = self.classes.iter().filter(|class| class.is_default()).collect();
-        marked.sort_by_key(|class| (Reverse(class.metadata.creation_timestamp), &class.metadata.name));
+        // One that is yet to be applied will be the newest.
+        marked.sort_by_key(|class| (class.metadata.creation_timestamp.map(Reverse), &class.metadata.name));
         marked.iter().map(|class| class.metadata.name.clone()).collect()
     }
 }

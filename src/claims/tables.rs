@@ -1,9 +1,11 @@
 //! The tables of classes, volumes and claims, and what is worth pointing out in them.
 
 use crate::{
-    claims::{ALPHA_ANNOTATION, BETA_ANNOTATION, Gap, Kind, Origin, Overview, Phase, Row, some_of},
+    claims::{ALPHA_ANNOTATION, BETA_ANNOTATION, Gap, Kind, Missing, Origin, Overview, Phase, Row, some_of},
     ui::{Page, Tone},
 };
+
+pub(super) const ONCE_APPLIED: &str = "Once applied";
 
 /// A table as plain data, for any output format.
 pub struct Table {
@@ -21,6 +23,11 @@ pub fn overview(page: &mut Page, overview: &Overview) {
 pub fn claims(page: &mut Page, overview: &Overview, all_namespaces: bool) {
     let with_namespaces = all_namespaces || span_namespaces(&overview.claims);
     print(page, &claim_tables(&overview.claims, with_namespaces), &notes(overview));
+}
+
+pub fn missing(page: &mut Page, missing: &[Missing]) {
+    let lines = missing.iter().map(|Missing { namespace, name, why }| format!("{namespace}/{name}: {why}."));
+    print_list(page, "Claims that do not exist", &lines.collect::<Vec<_>>());
 }
 
 fn print(page: &mut Page, tables: &[Table], notes: &[String]) {
@@ -96,10 +103,15 @@ fn claim_tables(claims: &[Row], with_namespaces: bool) -> Vec<Table> {
         header: header(&["STATUS", "CLASS", "CLASS ORIGIN", "FIELD"]),
         rows: claims.iter().map(|row| line(row, claim_cells(row))).collect(),
     }];
-    for (phase, title) in
-        [(Phase::Pending, "Why Pending"), (Phase::Lost, "Why Lost"), (Phase::Terminating, "Why Terminating")]
-    {
-        let stuck = claims.iter().filter(|row| row.phase == Some(phase));
+    for (phase, title) in [
+        (Phase::Pending, "Why Pending"),
+        (Phase::Lost, "Why Lost"),
+        (Phase::Terminating, "Why Terminating"),
+        (Phase::Unknown, ONCE_APPLIED),
+    ] {
+        let stuck = claims
+            .iter()
+            .filter(|row| row.phase == Some(phase) && row.unapplied == (phase == Phase::Unknown));
         let rows: Vec<_> = stuck.map(|row| line(row, vec![row.why.clone().unwrap_or_default()])).collect();
         if !rows.is_empty() {
             tables.push(Table { title, header: header(&["REASON"]), rows });
@@ -110,13 +122,21 @@ fn claim_tables(claims: &[Row], with_namespaces: bool) -> Vec<Table> {
 
 fn claim_cells(row: &Row) -> Vec<String> {
     match row.phase {
-        Some(phase) => {
-            vec![phase.to_string(), class_cell(row.class.as_deref()), row.origin.to_string(), field_cell(row)]
+        Some(_) => {
+            vec![status_cell(row), class_cell(row.class.as_deref()), row.origin.to_string(), field_cell(row)]
         }
         None => {
             let maker = row.step.map_or("-".to_owned(), |step| format!("(step {step} makes it)"));
-            vec!["not made".into(), "-".into(), "-".into(), maker]
+            vec![status_cell(row), "-".into(), "-".into(), maker]
         }
+    }
+}
+
+pub(super) fn status_cell(row: &Row) -> String {
+    match row.phase {
+        None => "not made".to_owned(),
+        Some(_) if row.unapplied => "not applied".to_owned(),
+        Some(phase) => phase.to_string(),
     }
 }
 
@@ -172,7 +192,7 @@ fn claim_notes(claims: &[Row]) -> Vec<String> {
         if with_namespaces { format!("{}/{}", row.namespace, row.name) } else { row.name.clone() }
     };
     let mut notes = Vec::new();
-    for remark in [overruled, defaulted_later, inert_alpha, empty_class, troubled] {
+    for remark in [bound_in_vain, overruled, defaulted_later, inert_alpha, empty_class, troubled] {
         let mut remarks = claims.iter().filter_map(|row| Some((row, remark(row)?)));
         notes.extend(remarks.by_ref().take(NAMED).map(|(row, words)| format!("{} {words}", name(row))));
         if let (more @ 1.., Some(last)) = (remarks.count(), notes.last_mut()) {
@@ -189,6 +209,10 @@ fn claim_notes(claims: &[Row]) -> Vec<String> {
         ));
     }
     notes
+}
+
+fn bound_in_vain(row: &Row) -> Option<String> {
+    (!row.notes.is_empty()).then(|| row.notes.join(" It "))
 }
 
 fn overruled(row: &Row) -> Option<String> {

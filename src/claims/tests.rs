@@ -5,13 +5,12 @@ use serde_json::{Value, json};
 
 use super::{
     Origin, Row, Snapshot,
-    cause::Reason,
     matching::{Candidate, Stock},
+    reason::Reason,
 };
-use crate::base::input::Source;
 
 fn snapshot(items: Vec<Value>) -> Snapshot {
-    Snapshot::from_dump(&Source::sample(&json!({"kind": "List", "items": items}).to_string())).unwrap()
+    Snapshot::sample(&json!({"kind": "List", "items": items}).to_string())
 }
 
 fn claim(name: &str, spec: Value, managers: Value) -> Value {

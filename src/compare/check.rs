@@ -3,7 +3,10 @@
 use serde_json::{Value, json};
 
 use super::Reading;
-use crate::model::exercise::{Matcher, Test, Values, as_text, distinct};
+use crate::{
+    base::quantity,
+    model::exercise::{Matcher, Template, Test, Values, as_text, distinct},
+};
 
 #[derive(Debug, PartialEq)]
 pub struct Comparison {
@@ -23,6 +26,7 @@ pub fn measure(test: &Test, reading: Reading, values: &Values) -> Result<Compari
     match reading {
         Reading::Unmeasured(why) => Err(why),
         Reading::Whole(value) => Ok(compare(test, &value, values)),
+        Reading::Pair { now, earlier } => super::earlier::measure(test, &now, &earlier, values),
         Reading::Missing(_) if asks_for_existence => Ok(compare(test, &Value::Null, values)),
         Reading::Missing(why) => measure(test, Reading::Doubtful(Value::Null, why), values),
         Reading::Doubtful(value, why) => {
@@ -47,7 +51,9 @@ pub fn measure(test: &Test, reading: Reading, values: &Values) -> Result<Compari
 }
 
 fn passes_on_nothing(test: &Test, values: &Values) -> bool {
-    [Value::Null, json!(""), json!([]), json!({})].iter().any(|nothing| {
+    // What counts the output of a failed command prints 0.
+    let zero = matches!(test.matcher, Some(Matcher::Within { .. } | Matcher::OneOf(_))).then(|| json!(0));
+    [Value::Null, json!(""), json!([]), json!({})].iter().chain(&zero).any(|nothing| {
         let is_there =
             nothing.is_object() && matches!(test.matcher, Some(Matcher::Present(true) | Matcher::Count(1)));
         !is_there && compare_found(test, vec![nothing], nothing == "", values).passed == Some(true)
@@ -86,6 +92,21 @@ fn compare_found(test: &Test, mut found: Vec<&Value>, is_silence: bool, values: 
             wanted.iter().all(|one| items.iter().any(|item| same(one, item)))
                 && items.iter().all(|item| wanted.iter().any(|one| same(one, item)))
         }
+        Matcher::OneOf(choices) => {
+            choices.iter().any(|choice| same(&Template::fill_json(choice, values), &observed))
+        }
+        Matcher::Within { least, most } => {
+            let end = |end: &Option<Value>, open| {
+                end.as_ref().map_or(Some(open), |it| amount(&Template::fill_json(it, values)))
+            };
+            let range = end(least, f64::MIN).zip(end(most, f64::MAX)).map(|(least, most)| least..=most);
+            let is_within = |item: &&Value| {
+                range.as_ref().zip(amount(item)).is_some_and(|(range, it)| range.contains(&it))
+            };
+            !items.is_empty() && items.iter().all(is_within)
+        }
+        // It takes a pair of answers.
+        Matcher::Beside(_) => false,
         Matcher::Present(present) => *present == (count > 0),
         Matcher::Contains(part) => any_text(&|text| text.contains(&part.fill(values))),
         Matcher::Lacks(part) => !any_text(&|text| text.contains(&part.fill(values))),
@@ -94,13 +115,17 @@ fn compare_found(test: &Test, mut found: Vec<&Value>, is_silence: bool, values: 
     Comparison { observed, passed }
 }
 
+pub(super) fn amount(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| quantity::amount(value.as_str()?.trim()))
+}
+
 /// All of a kind stand for their items, not for the one document that holds them.
 fn items_of_list(subject: &Value) -> Option<&Value> {
     subject.get("items").filter(|items| items.is_array() && subject["metadata"]["name"].is_null())
 }
 
 /// A number or a truth value equals the same written as text. Two texts are never read as numbers.
-fn same(a: &Value, b: &Value) -> bool {
+pub(super) fn same(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Number(number), Value::String(text)) | (Value::String(text), Value::Number(number)) => {
             number.to_string() == *text
@@ -123,7 +148,6 @@ mod properties;
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::exercise::Template;
 
     fn compare(path: &str, matcher: Option<Matcher>) -> (Option<bool>, Value) {
         let subject = json!({"empty": "", "flag": "true", "list": ["b", "a", "b"], "node": "w1"});
@@ -180,5 +204,31 @@ mod tests {
                 "{nothing}"
             );
         }
+    }
+
+    #[test]
+    fn bounds_take_numbers_and_amounts_and_never_hold_on_nothing() {
+        let passed = |least: Option<Value>, most: Option<Value>, reading| {
+            let test = Test { path: None, matcher: Some(Matcher::Within { least, most }) };
+            measure(&test, reading, &Values::new()).ok()?.passed
+        };
+        assert_eq!(
+            passed(Some(json!("1G")), Some(json!("1Gi")), Reading::Whole(json!("1024Mi"))),
+            Some(true)
+        );
+        assert_eq!(passed(Some(json!(2)), None, Reading::Whole(json!([2, "1"]))), Some(false));
+        for nothing in [json!([]), json!(""), json!("NaN"), Value::Null] {
+            assert_eq!(passed(None, Some(json!(5)), Reading::Whole(nothing)), Some(false));
+        }
+        assert_eq!(passed(None, Some(json!(5)), Reading::Doubtful(json!("0"), String::new())), None);
+    }
+
+    #[test]
+    fn one_of_is_equals_with_choices() {
+        assert_eq!(
+            compare(".node", Some(Matcher::OneOf(vec![json!("a"), json!("${{ worker }}")]))).0,
+            Some(true)
+        );
+        assert_eq!(compare(".nothing", Some(Matcher::OneOf(vec![json!("")]))).0, Some(false));
     }
 }

@@ -2,7 +2,9 @@
 
 pub mod additions;
 mod check;
+mod earlier;
 pub mod likeness;
+pub mod metrics;
 mod reading;
 pub mod shown;
 pub mod verdict;

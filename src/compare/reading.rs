@@ -12,6 +12,11 @@ pub enum Reading {
     /// There was more to come.
     Cut(Value, String),
     Unmeasured(String),
+    /// With an earlier answer. Both are whole, but the earlier may have been missing, which is null.
+    Pair {
+        now: Value,
+        earlier: Value,
+    },
 }
 
 /// What an earlier action's trouble does to everything that is read after it.
@@ -34,6 +39,18 @@ impl Shadow {
 }
 
 impl Reading {
+    /// Nothing is learnt from a comparison with what cannot be trusted.
+    pub fn beside(self, earlier: Self) -> Self {
+        use Reading::*;
+        match (self, earlier) {
+            (Whole(now), Whole(earlier)) => Pair { now, earlier },
+            (Whole(now), Missing(_)) => Pair { now, earlier: Value::Null },
+            (Missing(why) | Doubtful(_, why) | Cut(_, why) | Unmeasured(why), _)
+            | (_, Doubtful(_, why) | Cut(_, why) | Unmeasured(why)) => Unmeasured(why),
+            (Pair { .. }, _) | (_, Pair { .. }) => Unmeasured("only two answers can be compared".to_owned()),
+        }
+    }
+
     pub fn under(self, shadow: &Shadow) -> Self {
         match (self, shadow) {
             (reading @ Self::Unmeasured(_), _) => reading,

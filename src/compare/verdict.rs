@@ -27,6 +27,10 @@ pub fn judge(
             Reading::Whole(value) | Reading::Doubtful(value, _) => {
                 Some(super::compare(&check.test, &secrets::concealed(value), values).observed)
             }
+            Reading::Pair { now, earlier } => {
+                let [now, earlier] = [now, earlier].map(secrets::concealed);
+                super::earlier::measure(&check.test, &now, &earlier, values).ok().map(|it| it.observed)
+            }
             _ => None,
         };
         match measure(&check.test, reading, values) {
@@ -103,6 +107,7 @@ mod tests {
         let prediction = Prediction {
             id: "p".to_owned(),
             says: String::new(),
+            releases: Default::default(),
             checks: checks.iter().enumerate().map(check).collect(),
         };
         let readings = checks.iter().map(|(_, reading)| {

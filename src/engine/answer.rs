@@ -22,6 +22,8 @@ pub struct Answer {
     pub parts: BTreeMap<Part, Value>,
     /// Why a part that is not in `parts` could not be measured.
     pub unmeasured: Option<String>,
+    /// What a null body means, if not that there is no such object.
+    pub absence: Option<String>,
     /// What went wrong. It ends the step unless the action may fail.
     pub failure: Option<String>,
     /// Why the body or the output lacks what it might have had.
@@ -116,7 +118,9 @@ impl Answer {
             (Part::Outcome | Part::Status | Part::Warnings | Part::ExitCode, ..) => Reading::Whole(value),
             (_, Some(why), _) => Reading::Cut(value, why.clone()),
             (_, _, Some(why)) => Reading::Doubtful(value, why.clone()),
-            _ if value.is_null() => Reading::Missing("there is no such object".to_owned()),
+            _ if value.is_null() => {
+                Reading::Missing(self.absence.as_deref().unwrap_or("there is no such object").to_owned())
+            }
             _ => Reading::Whole(value),
         }
     }

@@ -133,7 +133,7 @@ impl Attempt {
     }
 
     /// Whether this go saw the situation that the step's text speaks of.
-    fn measures_anew(&self) -> bool {
+    pub fn measures_anew(&self) -> bool {
         self.effect == Effect::Made
             || (!self.is_late && (self.checks_only() || self.effect != Effect::Skipped))
     }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::{Engine, Mode, attempt::Attempt, judge::Judge};
+use super::{Engine, Mode, attempt::Attempt};
 use crate::{
     compare::verdict,
     model::{
@@ -33,13 +33,7 @@ impl Engine {
                 self.topic.concerns(exercise, &history.owned),
             )
         };
-        let judge = Judge {
-            discovery: &self.discovery,
-            values,
-            answers: &transcript.answers,
-            rows: &survey.rows,
-            shadow: &transcript.shadow,
-        };
+        let judge = self.judge(values, &transcript, &survey.rows, mode);
         for prediction in &exercise.expect.predictions {
             predictions.push(match next_step {
                 Some(step) => {

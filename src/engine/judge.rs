@@ -1,42 +1,115 @@
 //! Reading what each check speaks of.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{TableRow, answer::Answers};
+use super::{Engine, Mode, Recorder, TableRow, actions::Transcript, answer::Answers};
 use crate::{
     api::{Discovery, Unserved},
+    base::release::Release,
     compare::{Reading, Shadow, verdict},
     model::{
-        exercise::{Prediction, Subject, Values},
-        journal::Judgement,
+        exercise::{Earlier, Exercise, Part, Prediction, Subject, Values},
+        journal::{Judgement, StepEnd},
     },
 };
 
 pub struct Judge<'a> {
-    pub discovery: &'a Discovery,
-    pub values: &'a Values,
-    pub answers: &'a Answers,
-    pub rows: &'a [TableRow],
-    pub shadow: &'a Shadow,
+    discovery: &'a Discovery,
+    values: &'a Values,
+    answers: &'a Answers,
+    rows: &'a [TableRow],
+    shadow: &'a Shadow,
+    recorder: &'a Recorder,
+    release: Option<Release>,
+    /// The answers were all read at once, after the learner's work.
+    is_hindsight: bool,
+}
+
+impl Engine {
+    pub(super) fn judge<'a>(
+        &'a self,
+        values: &'a Values,
+        transcript: &'a Transcript,
+        rows: &'a [TableRow],
+        mode: Mode,
+    ) -> Judge<'a> {
+        Judge {
+            discovery: &self.discovery,
+            answers: &transcript.answers,
+            shadow: &transcript.shadow,
+            recorder: &self.recorder,
+            release: Release::of_server(&self.server),
+            is_hindsight: mode == Mode::Check,
+            values,
+            rows,
+        }
+    }
 }
 
 impl Judge<'_> {
     pub async fn judge(&self, prediction: &Prediction, step: Option<usize>) -> Result<Judgement> {
+        if let Some(why) = self.release.and_then(|server| prediction.releases.exclude(server)) {
+            return Ok(verdict::not_measured(prediction, step, &why, self.values));
+        }
         let mut readings = Vec::new();
         for check in &prediction.checks {
-            readings.push(self.read(&check.subject).await?);
+            let reading = self.read(&check.subject).await?;
+            readings.push(match check.test.earlier() {
+                Some(earlier) => reading.beside(self.recall(earlier, check.subject.part())),
+                None => reading,
+            });
         }
         Ok(verdict::judge(prediction, step, readings, self.values))
     }
 
+    /// What later steps will compare with, of this step's answers.
+    pub fn worth_keeping(&self, exercise: &Exercise, step: usize) -> BTreeMap<String, Value> {
+        let predictions =
+            exercise.steps.iter().flat_map(|step| &step.predictions).chain(&exercise.expect.predictions);
+        let kept = predictions.flat_map(|prediction| &prediction.checks).filter_map(|check| {
+            let Earlier { action, .. } = check.test.earlier().filter(|earlier| earlier.step == Some(step))?;
+            let value = match self.answer(action, check.subject.part()) {
+                Reading::Whole(value) => value,
+                Reading::Missing(_) => Value::Null,
+                _ => return None,
+            };
+            Some((StepEnd::key(action, check.subject.part()), value))
+        });
+        kept.collect()
+    }
+
+    fn recall(&self, Earlier { step, action, .. }: &Earlier, part: Part) -> Reading {
+        let Some(step) = step else {
+            return match self.is_hindsight {
+                true => Reading::Unmeasured(format!("a check comes too late to read `{action}` first")),
+                false => self.answer(action, part),
+            };
+        };
+        match self
+            .recorder
+            .history()
+            .done(*step)
+            .and_then(|run| run.end.kept.get(&StepEnd::key(action, part)))
+        {
+            Some(Value::Null) => Reading::Missing(String::new()),
+            Some(value) => Reading::Whole(value.clone()),
+            None => {
+                Reading::Unmeasured(format!("`{action}` of step {step} was not measured, or holds a secret"))
+            }
+        }
+    }
+
+    fn answer(&self, action: &str, part: Part) -> Reading {
+        let found = self.answers.get(action).map(|(answer, shadow)| answer.reading(part).under(shadow));
+        found.unwrap_or_else(|| Reading::Unmeasured(format!("`{action}` did not run")))
+    }
+
     async fn read(&self, subject: &Subject) -> Result<Reading> {
         let reading = match (subject, self.shadow) {
-            (Subject::Answer { action, part }, _) => {
-                let found =
-                    self.answers.get(action).map(|(answer, shadow)| answer.reading(*part).under(shadow));
-                return Ok(found.unwrap_or_else(|| Reading::Unmeasured(format!("`{action}` did not run"))));
-            }
+            (Subject::Answer { action, part }, _) => return Ok(self.answer(action, *part)),
             (_, Shadow::Void(why)) => Reading::Unmeasured(why.clone()),
             (Subject::Object(object), _) => {
                 let object = object.fill(self.values);

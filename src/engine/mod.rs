@@ -27,6 +27,7 @@ mod sequel;
 mod step;
 mod sweep;
 mod tenants;
+mod tuning;
 mod vault;
 mod witness;
 
@@ -136,8 +137,8 @@ impl Engine {
     }
 
     pub fn admission(&self) -> Admission<'_> {
-        let Self { server, discovery, nodes, ledger, topic, values, .. } = self;
-        Admission { server, discovery, nodes, ledger, topic: &**topic, values }
+        let Self { server, discovery, nodes, ledger, topic, values, cluster, ground, .. } = self;
+        Admission { cluster, ground: &**ground, server, discovery, nodes, ledger, topic: &**topic, values }
     }
 
     pub fn cleanup(&self) -> Cleanup<'_> {
@@ -185,7 +186,9 @@ impl Engine {
             values,
             folder: &self.folder,
             tenants: self.tenants(),
-            has_kubelet: abilities.kubelet,
+            nodes: &self.nodes,
+            ground: &*self.ground,
+            abilities: *abilities,
             offline: limits.offline,
         }
     }

@@ -26,6 +26,12 @@ pub struct Node {
     schedulable: bool,
 }
 
+impl Node {
+    fn machine<'a>(&self, machines: &'a dyn Nodes) -> Option<&'a dyn Machine> {
+        machines.find(&self.name, &self.addresses.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+}
+
 impl From<v1::Node> for Node {
     fn from(node: v1::Node) -> Self {
         let name = node.metadata.name.unwrap_or_default();
@@ -127,11 +133,19 @@ impl NodeList {
         Ok(values)
     }
 
+    pub async fn name(&self, role: Role) -> Result<&str> {
+        Ok(&self.node(role).await?.name)
+    }
+
+    pub async fn control_planes<'a>(&self, machines: Option<&'a dyn Nodes>) -> Result<Vec<&'a dyn Machine>> {
+        let planes = self.all().await?.iter().filter(|node| node.role == Role::ControlPlane);
+        Ok(planes.filter_map(|node| node.machine(machines?)).collect())
+    }
+
     /// The machine that plays a role.
     pub async fn machine<'a>(&self, role: Role, machines: Option<&'a dyn Nodes>) -> Result<&'a dyn Machine> {
         let node = self.node(role).await?;
-        let addresses: Vec<&str> = node.addresses.iter().map(String::as_str).collect();
-        machines.and_then(|machines| machines.find(&node.name, &addresses)).ok_or_else(|| {
+        machines.and_then(|machines| node.machine(machines)).ok_or_else(|| {
             let failure =
                 Failure::requirement(format!("the node {} is not in the lab's topology", node.name));
             failure.hint("add it to the topology under its name or its address").into()

@@ -64,7 +64,45 @@ pub fn answer(run: &CommandRun, syntax: &Syntax, statuses: &[i32], is_meant_to_s
         answer.parts.retain(|part, value| *part == Part::Stderr || (*part == Part::ExitCode && *value != 0));
         answer.unmeasured = Some(why);
     }
+    if !answer.parts.is_empty() {
+        match outcome(run, syntax, statuses) {
+            Some(outcome) => drop(answer.parts.insert(Part::Outcome, json!(outcome))),
+            None => drop(
+                answer
+                    .unmeasured
+                    .get_or_insert_with(|| "no answer of the server's to a kubectl shows".to_owned()),
+            ),
+        }
+    }
     answer
+}
+
+/// What the server made of the one kubectl in a pipeline. A failure in kubectl itself is no refusal.
+fn outcome(run: &CommandRun, syntax: &Syntax, statuses: &[i32]) -> Option<&'static str> {
+    let kubectls = syntax.calls.iter().filter(|call| call.program == "kubectl").count();
+    let position = syntax.last_pipeline.iter().position(|program| program == "kubectl")?;
+    let in_pipeline = syntax.last_pipeline.iter().zip(statuses).filter(|(program, _)| *program == "kubectl");
+    let failed = in_pipeline.clone().filter(|(_, status)| **status != 0).count();
+    let is_known = run.exit.is_some() && statuses.len() > position && in_pipeline.count() == kubectls;
+    match failed {
+        _ if !is_known || syntax.is_in_background => None,
+        0 => Some("accepted"),
+        _ => [&run.stderr, &run.stdout].iter().any(|text| is_refusal(text)).then_some("refused"),
+    }
+}
+
+fn is_refusal(output: &str) -> bool {
+    let is_ailing = |line: &str| {
+        ["(InternalError)", "(ServiceUnavailable)", "(Timeout)", "(TooManyRequests)"]
+            .iter()
+            .any(|it| line.contains(it))
+    };
+    let mut lines = output.lines().filter(|line| !is_ailing(line));
+    lines.any(|line| {
+        line.starts_with("Error from server")
+            || line.contains(" is invalid")
+            || line.contains(" is forbidden")
+    })
 }
 
 #[cfg(test)]
@@ -97,5 +135,24 @@ mod tests {
             stdout("a 2>&1", "Unable to connect to the server: EOF", "", &[1]),
             Reading::Unmeasured(_)
         ));
+    }
+
+    #[test]
+    fn a_kubectl_behind_a_pipe_is_refused_only_in_the_servers_words() {
+        let of = |command: &str, stdout: &str, statuses: &[i32]| {
+            let run = CommandRun {
+                stdout: stdout.to_owned(),
+                exit: statuses.last().copied(),
+                ..CommandRun::default()
+            };
+            answer(&run, &Syntax::of(command), statuses, false).parts.remove(&Part::Outcome)
+        };
+        let piped = "kubectl apply -f x 2>&1 | tail -1";
+        assert_eq!(of(piped, "The Pod \"a\" is invalid: spec", &[1, 0]), Some(json!("refused")));
+        assert_eq!(of(piped, "pod/a created", &[0, 0]), Some(json!("accepted")));
+        assert_eq!(of(piped, "error: the path \"x\" does not exist", &[1, 0]), None);
+        assert_eq!(of(piped, "Error from server (InternalError): etcd", &[1, 0]), None);
+        assert_eq!(of("kubectl apply -f x || kubectl get pod", "Error from server", &[0]), None);
+        assert_eq!(of("echo Error from server; false", "Error from server", &[1]), None);
     }
 }

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 
-use super::{Ledger, Topic, nodes::NodeList};
+use super::{Ground, Ledger, Topic, nodes::NodeList, tuning};
 use crate::{
-    api::{Discovery, in_flight},
+    api::{Cluster, Discovery, in_flight},
     base::{error::Failure, release::Release},
     model::{
         Address,
@@ -15,6 +15,8 @@ use crate::{
 
 pub struct Admission<'a> {
     pub(super) server: &'a str,
+    pub(super) cluster: &'a Cluster,
+    pub(super) ground: &'a dyn Ground,
     pub(super) discovery: &'a Discovery,
     pub(super) nodes: &'a NodeList,
     pub(super) ledger: &'a Ledger,
@@ -43,6 +45,14 @@ impl Admission<'_> {
                 );
                 bail!(Failure::requirement(message).hint("use a topology with more nodes"));
             }
+        }
+        let missing = tuning::missing(&requires.control_plane, self.cluster, self.ground).await?;
+        if !missing.is_empty() {
+            let message =
+                format!("{name} needs settings that this control plane lacks:\n  {}", missing.join("\n  "));
+            bail!(Failure::requirement(message).hint(
+                "a new lab that labctl builds for this exercise gets them, unless its topology says otherwise"
+            ));
         }
         self.topic.admit(exercise).await?;
         for object in &requires.absent {

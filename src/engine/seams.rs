@@ -5,11 +5,13 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use crate::{
+    api::Cluster,
     base::error::Failure,
     machine::Nodes,
     model::{
         exercise::{Exercise, Values},
         journal::{Possessions, Tables},
+        tuning::{Component, Tuning},
     },
     shell::Home,
 };
@@ -21,6 +23,10 @@ pub trait Ground {
     fn check_servers(&self) -> Result<()>;
     fn shell_home(&self) -> &dyn Home;
     fn nodes(&self) -> Option<&dyn Nodes>;
+    /// The control plane's settings, where no static pods show them.
+    fn tuning(&self) -> Option<Tuning>;
+    /// A client for a component's own port, where that is on this computer.
+    async fn port_of(&self, component: Component) -> Result<Option<Cluster>>;
     /// Has the nodes keep a copy of the files that their servers run from. With `renew`, in place of an earlier one.
     async fn save_files(&self, renew: bool) -> Result<()>;
     /// Waits out a restart of the nodes' servers. If the API server stays down, says why and what to do.

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::{Engine, Mode, actions::Transcript, attempt::Attempt, inspection::Work, judge::Judge};
+use super::{Engine, Mode, actions::Transcript, attempt::Attempt, inspection::Work};
 use crate::{
     base::error::Failure,
     compare::Shadow,
@@ -77,8 +77,9 @@ impl Engine {
 
     /// Whether a check of the step looks at the cluster at all.
     fn can_check(&self, step: &Step) -> bool {
-        let is_read =
-            |operation: &Operation| !matches!(operation, Operation::DryRun { .. } | Operation::Fetch { .. });
+        let is_read = |operation: &Operation| {
+            !matches!(operation, Operation::DryRun { .. } | Operation::Fetch { .. } | Operation::Pause(_))
+        };
         let mut checks = step.predictions.iter().flat_map(|prediction| &prediction.checks);
         step.actions.iter().any(|action| self.can_do(action) && action.operation().is_some_and(is_read))
             || checks.any(|check| !matches!(check.subject, Subject::Answer { .. }))
@@ -103,13 +104,7 @@ impl Engine {
             true => self.topic.rows(exercise, values).await?,
             false => Vec::new(),
         };
-        let judge = Judge {
-            discovery: &self.discovery,
-            values,
-            answers: &transcript.answers,
-            rows: &rows,
-            shadow: &transcript.shadow,
-        };
+        let judge = self.judge(values, &transcript, &rows, attempt.mode);
         let mut predictions = Vec::new();
         for prediction in &step.predictions {
             let judgement = judge.judge(prediction, Some(step.number)).await?;
@@ -138,7 +133,13 @@ impl Engine {
             Mode::Run if step.actions.is_empty() => Ending::Manual,
             Mode::Run => Ending::Ran,
         };
+        let mut kept = judge.worth_keeping(exercise, step.number);
+        if let Some(earlier) = self.recorder.history().done(step.number).filter(|_| !attempt.measures_anew())
+        {
+            kept.extend(earlier.end.kept.clone());
+        }
         Ok(StepEnd {
+            kept,
             ending,
             predictions,
             question: step.question.as_ref().map(|question| question.text.clone()),

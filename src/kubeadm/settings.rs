@@ -1,14 +1,17 @@
 //! What the topology and the release mean for a host: versions, addresses and kubeadm's config.
 
-use std::{collections::BTreeMap, net::Ipv4Addr, ops::RangeInclusive};
+use std::{net::Ipv4Addr, ops::RangeInclusive};
 
 use ipnet::Ipv4Net;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    base::{input::Located, release::Release},
-    model::topology::{ContainerdSource, Manifests, Mirrors, Node, Role, Topology},
+    base::release::Release,
+    model::{
+        topology::{ContainerdSource, Manifests, Mirrors, Node, Role, Topology},
+        tuning::{Component, Tuning},
+    },
 };
 
 /// The minor releases that have a package repository and that labctl knows.
@@ -35,21 +38,19 @@ pub struct Settings {
     pub slowness: u32,
     pub containerd: Option<ContainerdSource>,
     mirrors: Option<Mirrors>,
-    api_server_args: BTreeMap<String, Located<String>>,
-    feature_gates: BTreeMap<String, Located<bool>>,
+    tuning: Tuning,
 }
 
 impl Settings {
-    pub fn new<P>(topology: Topology<P>, release: Release) -> Self {
+    pub fn new<P>(topology: Topology<P>, release: Release, of_exercise: &Tuning) -> Self {
         Self {
             release,
+            tuning: topology.tuning(of_exercise),
             slowness: topology.slowness(),
             nodes: topology.nodes.value,
             pod_network: topology.pod_network.map(|place| place.value),
             containerd: topology.containerd.map(|source| source.value),
             mirrors: topology.mirrors.map(|mirrors| mirrors.value),
-            api_server_args: topology.api_server_args,
-            feature_gates: topology.feature_gates,
         }
     }
 
@@ -99,20 +100,26 @@ impl Settings {
             "bootstrapTokens": [{"ttl": "1s"}],
         });
 
-        let gates: BTreeMap<&str, bool> =
-            self.feature_gates.iter().map(|(name, on)| (name.as_str(), on.value)).collect();
+        let gates = &self.tuning.feature_gates;
         let gate_list: Vec<String> = gates.iter().map(|(name, on)| format!("{name}={on}")).collect();
         let gate_list = gate_list.join(",");
         let gate_flag = (!gates.is_empty()).then_some(("feature-gates", gate_list.as_str()));
-        let api_flags = self.api_server_args.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let extra = |component| {
+            let own = self
+                .tuning
+                .all_flags()
+                .filter(|flag| flag.0 == component)
+                .map(|(_, name, value)| (name, value));
+            json!({"extraArgs": self.flags(gate_flag.into_iter().chain(own))})
+        };
         let mut cluster = json!({
             "apiVersion": self.api_version(),
             "kind": "ClusterConfiguration",
             "kubernetesVersion": format!("v{version}"),
             "networking": {"podSubnet": POD_NETWORK.to_string()},
-            "apiServer": {"extraArgs": self.flags(gate_flag.into_iter().chain(api_flags))},
-            "controllerManager": {"extraArgs": self.flags(gate_flag)},
-            "scheduler": {"extraArgs": self.flags(gate_flag)},
+            "apiServer": extra(Component::ApiServer),
+            "controllerManager": extra(Component::ControllerManager),
+            "scheduler": extra(Component::Scheduler),
         });
         if let Some(mirror) = self.image_mirror() {
             cluster["imageRepository"] = mirror.into();
@@ -193,7 +200,7 @@ impl Settings {
     pub fn sample(rest: &str, release: &str) -> Self {
         let source =
             crate::base::input::Source::sample(&format!("version: 1\nname: t\nprovider: any\n{rest}"));
-        Self::new::<String>(source.versioned(1).unwrap(), release.parse().unwrap())
+        Self::new::<String>(source.versioned(1).unwrap(), release.parse().unwrap(), &Tuning::default())
     }
 }
 

@@ -14,6 +14,7 @@ use crate::{
     machine::Nodes,
     model::{
         exercise::{Exercise, Values},
+        tuning::{Component, Tuning},
         uid,
     },
     provider::{Contact, Provider},
@@ -35,6 +36,14 @@ impl Ground for Box<dyn Provider> {
 
     fn nodes(&self) -> Option<&dyn Nodes> {
         (**self).nodes()
+    }
+
+    fn tuning(&self) -> Option<Tuning> {
+        (**self).tuning()
+    }
+
+    async fn port_of(&self, component: Component) -> Result<Option<Cluster>> {
+        (**self).port_of(component).await
     }
 
     async fn save_files(&self, renew: bool) -> Result<()> {

@@ -130,6 +130,7 @@ impl Lab {
             private_dir: self.folder.private_dir(),
             logs_dir: self.folder.logs_dir(),
             journal: self.journal.clone(),
+            tuning: self.state.tuning.clone(),
             offline: self.options.limits.offline,
             sandbox: self.options.confined.then(|| self.sandbox()),
             dry_run: self.lock.is_none(),

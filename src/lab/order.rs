@@ -32,6 +32,7 @@ impl Order {
             server: None,
             cluster_uid: None,
             ready_at: None,
+            tuning: Default::default(),
             disposable: false,
         })
     }

@@ -13,7 +13,10 @@ use crate::{
     base::error::Failure,
     engine::Engine,
     load,
-    model::exercise::{Exercise, Values},
+    model::{
+        exercise::{Exercise, Values},
+        tuning::Tuning,
+    },
 };
 
 #[derive(Serialize)]
@@ -33,7 +36,7 @@ pub enum Reach {
 
 /// `switch_to` names another exercise.
 pub async fn reset(lab: &mut Lab, switch_to: Option<&str>, own: OwnTeardown, reach: Reach) -> Result<Reset> {
-    let (state, exercise, values) = next(lab, switch_to)?;
+    let (mut state, exercise, values) = next(lab, switch_to)?;
     let sweeps_since = sweep_start(lab, reach)?;
     own.carry_out(lab).await?;
     restore::carry_out(lab, Purpose::BeforeReset).await?;
@@ -49,6 +52,8 @@ pub async fn reset(lab: &mut Lab, switch_to: Option<&str>, own: OwnTeardown, rea
     lab.provider()?.furnish(exercise.takes_default_class()).await?;
     // The shell's jobs could edit files until now, and encrypted Secrets stood in the way.
     restore::carry_out(lab, Purpose::Resume).await?;
+    retune(lab, &exercise.requires.control_plane).await?;
+    state.tuning = lab.state.tuning.clone();
     engine.recorder.record(up::run_started(lab, &exercise))?;
     lab.state = state;
     lab.save()?;
@@ -68,6 +73,19 @@ pub async fn plan(lab: &Lab, switch_to: Option<&str>, own: OwnTeardown) -> Resul
         vec![format!("start {} from step 1", exercise.name)],
     ]
     .concat())
+}
+
+/// Only where that takes seconds. Elsewhere the first step says what is missing.
+async fn retune(lab: &mut Lab, wanted: &Tuning) -> Result<()> {
+    if lab.state.tuning == *wanted || !lab.abilities().cheap {
+        return Ok(());
+    }
+    let earlier = std::mem::replace(&mut lab.state.tuning, wanted.clone());
+    let restarted = lab.provider()?.restart().await;
+    if restarted.is_err() {
+        lab.state.tuning = earlier;
+    }
+    restarted
 }
 
 fn sweep_start(lab: &Lab, reach: Reach) -> Result<Option<Timestamp>> {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     base::{files::Stored, release::Release},
+    model::tuning::Tuning,
     provider::Site,
 };
 
@@ -25,6 +26,9 @@ pub struct State {
     /// By the server's clock. What is older came with the cluster.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ready_at: Option<jiff::Timestamp>,
+    /// What the exercise asked of the control plane, when that was last started anew.
+    #[serde(default, skip_serializing_if = "Tuning::is_empty")]
+    pub tuning: Tuning,
     /// Made by `run` or `matrix` without `--keep`, so the next of them may finish or replace it.
     pub disposable: bool,
 }

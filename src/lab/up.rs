@@ -45,6 +45,7 @@ pub async fn plan(
 ) -> Result<Vec<String>> {
     let (state, exercise) = wanted(order, until, earlier, options)?;
     let mut lab = Lab::imagined(state, options.folder()?, options);
+    tune(&mut lab, &exercise);
     // With no tunnel to set up first, a borrowed cluster can be asked already.
     if lab.abilities().borrowed && !lab.abilities().login && lab.state.stage != Stage::Ready {
         admit(&mut lab, &exercise).await?;
@@ -83,8 +84,9 @@ fn wanted(
 
 /// Takes a lab from wherever it stands to the end of `until`.
 pub(super) async fn bring_up(lab: &mut Lab, exercise: &Exercise, until: Phase) -> Result<()> {
-    lab.save()?;
     let was_ready = lab.state.stage == Stage::Ready;
+    tune(lab, exercise);
+    lab.save()?;
     let started = async {
         let provider = lab.provider()?;
         restore::then_plan_up(lab, &*provider, until).await?.apply().await?;
@@ -108,6 +110,12 @@ pub(super) async fn bring_up(lab: &mut Lab, exercise: &Exercise, until: Phase) -
         let _ = abandon_if_harmless(lab).await;
     }
     started
+}
+
+fn tune(lab: &mut Lab, exercise: &Exercise) {
+    if lab.state.stage != Stage::Ready {
+        lab.state.tuning = exercise.requires.control_plane.clone();
+    }
 }
 
 /// Learns which cluster this is, and refuses one that does not suit the exercise.

@@ -98,8 +98,10 @@ impl Machine for Container<'_> {
         let conversation = async {
             // If the text does not arrive, the missing marks say so.
             let _ = stdin.write_all(script.framed(&mark).as_bytes()).await;
+            // Podman drops what is printed after bash has ended, and bash ends with its input.
+            let read = output.read(stdout, stderr, script, listener).await;
             drop(stdin);
-            output.read(stdout, stderr, script, listener).await
+            read
         };
         timeout(script.deadline + script::GRACE, conversation).await.ok().transpose()?;
         if output.out.exit.is_none() {

@@ -8,6 +8,7 @@ pub mod exercise;
 pub mod journal;
 mod phase;
 pub mod topology;
+pub mod tuning;
 
 pub use self::{
     abilities::{Abilities, ShellPlace},

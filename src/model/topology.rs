@@ -7,6 +7,7 @@ use std::{collections::BTreeMap, num::NonZeroU8};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::tuning::{Component, Tuning};
 use crate::base::{input::Located, name::Name, release::Release};
 
 /// The machines of a lab, and how Kubernetes is installed on them.
@@ -36,6 +37,14 @@ pub struct Topology<ProviderKind> {
     #[serde(default)]
     #[schemars(with = "BTreeMap<String, serde_json::Value>")]
     pub api_server_args: BTreeMap<String, Located<String>>,
+    /// The same for kube-controller-manager.
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, serde_json::Value>")]
+    pub controller_manager_args: BTreeMap<String, Located<String>>,
+    /// The same for kube-scheduler.
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, serde_json::Value>")]
+    pub scheduler_args: BTreeMap<String, Located<String>>,
     /// Feature gates for the control plane and the kubelets.
     #[serde(default)]
     pub feature_gates: BTreeMap<String, Located<bool>>,
@@ -44,6 +53,25 @@ pub struct Topology<ProviderKind> {
 impl<ProviderKind> Topology<ProviderKind> {
     pub fn slowness(&self) -> u32 {
         self.slowness.as_ref().map_or(1, |factor| factor.get().into())
+    }
+
+    pub fn flags(&self) -> [(Component, &BTreeMap<String, Located<String>>); 3] {
+        [
+            (Component::ApiServer, &self.api_server_args),
+            (Component::ControllerManager, &self.controller_manager_args),
+            (Component::Scheduler, &self.scheduler_args),
+        ]
+    }
+
+    /// Its own settings, and those of an exercise where it says nothing.
+    pub fn tuning(&self, of_exercise: &Tuning) -> Tuning {
+        let mut tuning = of_exercise.clone();
+        for (component, flags) in self.flags() {
+            let flags = flags.iter().map(|(name, value)| (name.clone(), value.value.clone()));
+            tuning.flags.entry(component).or_default().extend(flags);
+        }
+        tuning.feature_gates.extend(self.feature_gates.iter().map(|(name, on)| (name.clone(), on.value)));
+        tuning
     }
 }
 

@@ -30,7 +30,15 @@ pub use self::{
     upkeep::{Contact, Occasion, Upkeep},
     workspace::Workspace,
 };
-use crate::{api::Cluster, machine::Nodes, model::Phase, shell::Home};
+use crate::{
+    api::Cluster,
+    machine::Nodes,
+    model::{
+        Phase,
+        tuning::{Component, Tuning},
+    },
+    shell::Home,
+};
 
 // A name here is stored in `state.json`, and its comment goes into the topology's JSON Schema.
 registry::providers! {
@@ -74,6 +82,21 @@ pub trait Provider {
     /// Before an exercise: gives it the default StorageClass that the cluster came with, or takes that away.
     async fn furnish(&self, _with_default_class: bool) -> Result<()> {
         Ok(())
+    }
+
+    /// Starts the control plane anew with the workspace's tuning, and keeps its data. Only a cheap lab is asked.
+    async fn restart(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The control plane's settings, where no static pods show them.
+    fn tuning(&self) -> Option<Tuning> {
+        None
+    }
+
+    /// A client for a component's own port, where that is on this computer.
+    async fn port_of(&self, _component: Component) -> Result<Option<Cluster>> {
+        Ok(None)
     }
 
     /// None where an exercise cannot reach the files that the servers run from.

@@ -6,7 +6,7 @@ use super::Resolver;
 use crate::{
     api::Cluster,
     machine::{Recorder, sandbox::Sandbox},
-    model::journal::Entry,
+    model::{journal::Entry, tuning::Tuning},
     store::{Folder, Journal},
 };
 
@@ -19,6 +19,8 @@ pub struct Workspace {
     /// Outlives `teardown`, so it holds no credential.
     pub logs_dir: PathBuf,
     pub journal: Journal,
+    /// What the exercise asks of a control plane that the lab builds.
+    pub tuning: Tuning,
     pub offline: bool,
     /// Where a shell on this computer runs, if it is to be confined.
     pub sandbox: Option<Rc<Sandbox>>,

@@ -29,8 +29,32 @@ struct Series {
 }
 
 impl Event {
-    pub fn is_about_a_claim(&self) -> bool {
+    pub fn bears_on_claims(&self) -> bool {
         self.involved_object.kind == "PersistentVolumeClaim"
+            || self.is_failed_create()
+            || self.is_failed_mount()
+    }
+
+    pub fn is_warning(&self) -> bool {
+        self.severity == "Warning"
+    }
+
+    pub fn is_failed_create(&self) -> bool {
+        self.reason == "FailedCreate"
+    }
+
+    pub fn is_failed_mount(&self) -> bool {
+        ["FailedMount", "FailedAttachVolume", "FailedMapVolume"].contains(&&*self.reason)
+    }
+
+    /// Times are often whole seconds, so the order of writing breaks a tie.
+    pub fn recency(&self) -> (Option<i64>, Option<u64>) {
+        (self.last_seen().map(|time| time.as_second()), self.metadata.resource_version.parse().ok())
+    }
+
+    /// The message, to stand inside a sentence.
+    pub fn words(&self) -> &str {
+        self.message.trim().trim_end_matches('.')
     }
 
     pub fn last_seen(&self) -> Option<Timestamp> {

@@ -2,16 +2,22 @@
 //! missing, so one set of types reads every release.
 
 mod event;
+mod node;
 mod pod;
+mod quota;
 mod storage;
+mod workload;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
     event::Event,
+    node::{Affinity, Node},
     pod::Pod,
-    storage::{Claim, Class, Driver, Shape, Volume},
+    quota::Quota,
+    storage::{Claim, Class, DataSource, Driver, Shape, Standing, Volume},
+    workload::Workload,
 };
 use super::{origin::Manager, selector::Labels};
 
@@ -21,7 +27,7 @@ pub const ALPHA_ANNOTATION: &str = "volume.alpha.kubernetes.io/storage-class";
 /// A namespace and a name.
 pub type Key<'a> = (&'a str, &'a str);
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Metadata {
     pub namespace: String,
@@ -42,12 +48,17 @@ impl Metadata {
         (&self.namespace, &self.name)
     }
 
+    /// Whether the server gave it any of the marks that it gives every object.
+    pub fn is_stored(&self) -> bool {
+        !self.uid.is_empty() || !self.resource_version.is_empty() || self.creation_timestamp.is_some()
+    }
+
     pub fn is_deleted(&self) -> bool {
         self.deletion_timestamp.is_some()
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct Annotations {
     #[serde(rename = "volume.beta.kubernetes.io/storage-class")]
     pub beta_class: Option<String>,
@@ -67,7 +78,7 @@ pub struct Annotations {
     beta_is_default: Option<String>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Reference {
     pub kind: String,
@@ -78,6 +89,17 @@ pub struct Reference {
 }
 
 impl Reference {
+    pub fn to(kind: &str, object: &Metadata) -> Self {
+        let Metadata { namespace, name, uid, .. } = object;
+        Self {
+            kind: kind.into(),
+            namespace: namespace.clone(),
+            name: name.clone(),
+            uid: uid.clone(),
+            controller: true,
+        }
+    }
+
     pub fn key(&self) -> Key<'_> {
         (&self.namespace, &self.name)
     }
@@ -99,7 +121,7 @@ pub struct Condition {
 }
 
 /// A volume's or a pod's status.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Status {
     pub phase: String,

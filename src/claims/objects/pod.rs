@@ -4,22 +4,25 @@ use serde::Deserialize;
 
 use super::{Claim, Condition, Metadata, Status};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Pod {
     pub metadata: Metadata,
     spec: PodSpec,
     pub status: Status,
+    /// Only its name is known, from the `describe` text of a claim.
+    #[serde(rename = "labctl/hearsay")]
+    pub is_hearsay: bool,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct PodSpec {
     node_name: String,
     volumes: Vec<PodVolume>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct PodVolume {
     name: String,
@@ -27,13 +30,13 @@ struct PodVolume {
     ephemeral: Option<Box<EphemeralSource>>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct ClaimSource {
     claim_name: String,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct EphemeralSource {
     volume_claim_template: Claim,
@@ -58,6 +61,20 @@ impl Pod {
                 ephemeral: None,
             }),
         })
+    }
+
+    /// The pod that this template gives, with further claims to mount.
+    pub fn instance(&self, metadata: Metadata, claims: &[Claim]) -> Self {
+        let mut pod = Self { metadata, ..self.clone() };
+        pod.spec.volumes.extend(claims.iter().map(|claim| PodVolume {
+            persistent_volume_claim: Some(ClaimSource { claim_name: claim.metadata.name.clone() }),
+            ..PodVolume::default()
+        }));
+        pod
+    }
+
+    pub fn mount_too(&mut self, other: Self) {
+        self.spec.volumes.extend(other.spec.volumes);
     }
 
     pub fn uses_claims(&self) -> bool {

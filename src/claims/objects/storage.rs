@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 
-use super::{Condition, Metadata, Reference, Status};
+use super::{Affinity, Condition, Metadata, Reference, Status};
 use crate::claims::{quantity::Quantity, selector::Selector};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Storage {
     pub storage: Option<Quantity>,
@@ -41,33 +41,78 @@ fn effective_class<'a>(metadata: &'a Metadata, field: Option<&'a str>) -> Option
     metadata.annotations.beta_class.as_deref().or(field).filter(|class| !class.is_empty())
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Claim {
     pub metadata: Metadata,
     pub spec: ClaimSpec,
     pub status: ClaimStatus,
+    #[serde(rename = "labctl/standing")]
+    pub standing: Standing,
 }
 
-#[derive(Debug, Default, Deserialize)]
+/// What labctl has of a claim.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+pub enum Standing {
+    /// The object as a server holds it.
+    #[default]
+    Stored,
+    /// The text of `describe`, which leaves out what the claim asks for.
+    Described,
+    /// A manifest, with the default class put in if `defaulted`.
+    Unapplied { defaulted: bool },
+    /// A manifest that the server would refuse, for this reason.
+    Refused(String),
+}
+
+/// What a new volume is to be filled from.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct DataSource {
+    pub api_group: String,
+    pub kind: String,
+    pub name: String,
+    pub namespace: Option<String>,
+}
+
+impl DataSource {
+    pub fn is_claim(&self) -> bool {
+        self.api_group.is_empty() && self.kind == "PersistentVolumeClaim"
+    }
+
+    /// Provisioners handle claims and snapshots, and leave any other kind to a populator.
+    pub fn takes_populator(&self) -> bool {
+        !self.is_claim() && (&*self.api_group, &*self.kind) != ("snapshot.storage.k8s.io", "VolumeSnapshot")
+    }
+}
+
+impl std::fmt::Display for DataSource {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.kind, self.name)
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ClaimSpec {
     pub storage_class_name: Option<String>,
     pub volume_name: String,
     pub resources: Resources,
     pub selector: Selector,
+    data_source: Option<Box<DataSource>>,
+    data_source_ref: Option<Box<DataSource>>,
     access_modes: Vec<String>,
     volume_mode: Option<String>,
     volume_attributes_class_name: Option<String>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Resources {
     pub requests: Storage,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ClaimStatus {
     pub phase: String,
@@ -78,18 +123,43 @@ pub struct ClaimStatus {
     pub modify_volume_status: Option<ModifyStatus>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct ResizeStatus {
     pub storage: Option<String>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct ModifyStatus {
     pub status: String,
 }
 
 impl Claim {
+    /// The claim that this template gives.
+    pub fn instance(&self, name: String, owner_kind: &str, owner: &Metadata) -> Self {
+        let metadata = Metadata {
+            name,
+            namespace: owner.namespace.clone(),
+            annotations: self.metadata.annotations.clone(),
+            owner_references: vec![Reference::to(owner_kind, owner)],
+            ..Metadata::default()
+        };
+        Self { metadata, spec: self.spec.clone(), ..Self::default() }
+    }
+
+    pub fn is_growing(&self) -> bool {
+        self.status.capacity.storage.is_some()
+            && self.status.capacity.bytes() < self.spec.resources.requests.bytes()
+    }
+
+    pub fn is_applied(&self) -> bool {
+        matches!(self.standing, Standing::Stored | Standing::Described)
+    }
+
+    pub fn data_source(&self) -> Option<&DataSource> {
+        self.spec.data_source_ref.as_deref().or(self.spec.data_source.as_deref())
+    }
+
     pub fn class(&self) -> Option<&str> {
         effective_class(&self.metadata, self.spec.storage_class_name.as_deref())
     }
@@ -109,19 +179,26 @@ impl Claim {
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Volume {
     pub metadata: Metadata,
     pub spec: VolumeSpec,
     pub status: Status,
+    /// Only the scheduler can bind it, and no node suits it.
+    #[serde(skip)]
+    pub is_stranded: bool,
+    /// Its `claimRef` is labctl's own forecast.
+    #[serde(skip)]
+    pub is_allotted: bool,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct VolumeSpec {
     pub capacity: Storage,
     pub claim_ref: Option<Reference>,
+    pub node_affinity: Affinity,
     pub persistent_volume_reclaim_policy: String,
     storage_class_name: Option<String>,
     access_modes: Vec<String>,
@@ -144,7 +221,12 @@ impl Volume {
     }
 
     pub fn is_reserved_for(&self, claim: &Claim) -> bool {
-        let reference = self.spec.claim_ref.as_ref();
+        // A manifest has no UID yet, and never gets that of an earlier claim.
+        let is_spent = |to: &Reference| {
+            ["Released", "Failed"].contains(&&*self.status.phase)
+                || (!claim.is_applied() && !to.uid.is_empty())
+        };
+        let reference = self.spec.claim_ref.as_ref().filter(|to| !is_spent(to));
         reference.is_some_and(|to| to.namespace == claim.metadata.namespace && to.is_to(&claim.metadata))
     }
 
@@ -154,7 +236,7 @@ impl Volume {
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Class {
     pub metadata: Metadata,
@@ -183,7 +265,7 @@ impl Class {
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Driver {
     pub metadata: Metadata,

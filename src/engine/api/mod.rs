@@ -1,20 +1,22 @@
 //! The executor for what labctl's own client does.
 
 mod generated;
+mod metrics;
 mod reads;
 mod waits;
 mod writes;
 
 use anyhow::Result;
 
-use super::{Ledger, Recorder, answer::Answer, attempt::Attempt, tenants::Tenants};
+use super::{Ground, Ledger, Recorder, answer::Answer, attempt::Attempt, nodes::NodeList, tenants::Tenants};
 use crate::{
     api::{Cluster, Discovery},
     model::{
-        Address,
+        Abilities, Address,
         exercise::{ObjectName, Operation, Values},
     },
     store::Folder,
+    ui::progress,
 };
 
 pub struct ApiExecutor<'a> {
@@ -25,7 +27,9 @@ pub struct ApiExecutor<'a> {
     pub values: &'a Values,
     pub folder: &'a Folder,
     pub tenants: Tenants<'a>,
-    pub has_kubelet: bool,
+    pub nodes: &'a NodeList,
+    pub ground: &'a dyn Ground,
+    pub abilities: Abilities,
     pub offline: bool,
 }
 
@@ -44,6 +48,14 @@ impl ApiExecutor<'_> {
             Operation::Discover { group } => self.discover(group).await,
             Operation::Wait { object, until, deadline } => self.wait(object, until, *deadline, attempt).await,
             Operation::Fetch { url } => self.fetch(url).await,
+            Operation::Metrics { query, until, deadline } => {
+                self.metrics(query, until, attempt.deadline(*deadline)).await
+            }
+            Operation::Pause(time) => {
+                let pause = tokio::time::sleep(attempt.deadline(*time));
+                progress::waiting_for(&format!("{} s, as the step asks", time.as_secs()), pause).await;
+                Ok(Answer::default())
+            }
         }
     }
 

@@ -30,11 +30,14 @@ impl ApiExecutor<'_> {
         deadline: Duration,
         attempt: &Attempt,
     ) -> Result<Answer> {
-        let address = self.address(object).await?;
         let deadline = attempt.deadline(deadline);
+        if let (None, Until::Passes(test)) = (&object.name, until) {
+            return self.await_all(&object.fill(self.values), test, deadline).await;
+        }
+        let address = self.address(object).await?;
         match until {
             Until::Passes(test) => self.await_test(&address, test, deadline, attempt.started).await,
-            Until::Event { reason } => self.await_event(&address, reason, deadline).await,
+            Until::Event { reason, test } => self.await_event(&address, reason, test, deadline).await,
             Until::Gone => {
                 let watched = self
                     .cluster
@@ -50,6 +53,18 @@ impl ApiExecutor<'_> {
                 })
             }
         }
+    }
+
+    /// For objects whose names the server makes. The test sees them as `get` would give them.
+    async fn await_all(&self, resource: &ObjectName, test: &Test, deadline: Duration) -> Result<Answer> {
+        let path = test.path.as_ref().map_or_else(|| ".".to_owned(), ToString::to_string);
+        let wanted = format!("{path} of {resource} to be {}", test.wanted(self.values));
+        let list = Request::get(self.discovery.path_of(resource).await?);
+        let passes =
+            |found: &[&Value]| compare(test, &json!({"items": found}), self.values).passed == Some(true);
+        let watched = self.cluster.wait_for(&wanted, list, deadline, passes).await?;
+        let answer = Answer::of_body(json!({"items": watched.objects}));
+        Ok(if watched.met { answer } else { late(answer, &format!("still waiting for {wanted}"), deadline) })
     }
 
     /// Shows each value that the tested path takes, with its time since the step began.
@@ -81,7 +96,13 @@ impl ApiExecutor<'_> {
         Ok(if watched.met { answer } else { late(answer, &format!("still waiting for {wanted}"), deadline) })
     }
 
-    async fn await_event(&self, address: &Address, reason: &str, deadline: Duration) -> Result<Answer> {
+    async fn await_event(
+        &self,
+        address: &Address,
+        reason: &str,
+        test: &Test,
+        deadline: Duration,
+    ) -> Result<Answer> {
         let Some(object) = self.cluster.find(&address.path()).await? else {
             return Ok(Answer::failed(format!("{address} does not exist")));
         };
@@ -89,10 +110,11 @@ impl ApiExecutor<'_> {
         let selector = format!("involvedObject.uid={}", uid(&object).unwrap_or_default());
         let list = Request::get("/api/v1/events").query("fieldSelector", &selector);
         let wanted = format!("the event {reason} on {address}");
-        let watched = self
-            .cluster
-            .wait_for(&wanted, list, deadline, |events| events.iter().any(|event| event["reason"] == reason))
-            .await?;
+        let has_come = |events: &[&Value]| {
+            let of_reason: Vec<_> = events.iter().filter(|event| event["reason"] == reason).collect();
+            !of_reason.is_empty() && compare(test, &json!(of_reason), self.values).passed != Some(false)
+        };
+        let watched = self.cluster.wait_for(&wanted, list, deadline, has_come).await?;
         let told = |event: &Value| {
             Line::Status(format!("{}: {}", in_words(&event["reason"]), in_words(&event["message"])))
         };
@@ -143,7 +165,7 @@ impl ApiExecutor<'_> {
     }
 }
 
-fn late(answer: Answer, what: &str, deadline: Duration) -> Answer {
+pub(super) fn late(answer: Answer, what: &str, deadline: Duration) -> Answer {
     let failure = format!("{what} after {} s", deadline.as_secs());
     Answer { failure: Some(failure.clone()), ..answer.remark(failure) }
 }

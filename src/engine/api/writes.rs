@@ -159,7 +159,7 @@ impl ApiExecutor<'_> {
             let failure = Failure::requirement(format!("{address} stays, because {why}"));
             bail!(failure.hint("move those objects out or delete them yourself, or use another cluster"));
         }
-        let request = removal::request(&address, &existing, self.has_kubelet, attempt.only_rehearses());
+        let request = removal::request(&address, &existing, self.abilities.kubelet, attempt.only_rehearses());
         let mut answer = Answer::of_exchange(&self.cluster.send(request).await?, &address.to_string())?;
         if attempt.only_rehearses() {
             return Ok(answer.remark(REHEARSED));

@@ -4,6 +4,7 @@ use std::{sync::LazyLock, time::Duration};
 
 use regex::Regex;
 
+use crate::model::exercise::Releases;
 use crate::{
     base::release::Release,
     engine::commands::Typed,
@@ -29,15 +30,7 @@ pub enum Prepared<'a> {
 
 /// Why the author means a command for other releases, if they do.
 pub fn out_of_range(stated: &Stated, release: Option<Release>) -> Option<String> {
-    let release = release?;
-    let too_old = stated
-        .since
-        .filter(|since| release < *since)
-        .map(|since| format!("it is meant for {since} and later"));
-    too_old.or(stated
-        .until
-        .filter(|until| release > *until && !until.covers(release))
-        .map(|until| format!("it is meant for releases up to {until}")))
+    Releases { since: stated.since, until: stated.until }.exclude(release?)
 }
 
 pub fn prepare<'a>(

@@ -172,7 +172,7 @@ fn add_to_step(
 ) -> Result<()> {
     mark(&mut step.actions, additions.commands, source)?;
     step.actions.splice(..0, loader.actions(additions.actions)?);
-    step.predictions = loader.predictions(additions.predictions, &step.actions)?;
+    step.predictions = loader.predictions_of_step(step.number, additions.predictions, &step.actions)?;
     allow_predicted_failures(&mut step.actions, &step.predictions);
     step.question = loader.question(additions.question, additions.explanation)?;
     if let Some(title) = additions.title {

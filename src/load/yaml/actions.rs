@@ -8,7 +8,13 @@ use super::{Loader, format};
 use crate::{
     base::{error::suggest, input::Located},
     load::yaml::Source,
-    model::exercise::{Action, Document, Manifest, OnFailure, Operation, Place, Sending, Test, Until, Verb},
+    model::{
+        exercise::{
+            Action, Document, Manifest, MetricQuery, OnFailure, Operation, Place, Sending, Test, Until, Verb,
+        },
+        topology::Role,
+        tuning::Component,
+    },
 };
 
 const DEFAULT_DEADLINE_SECONDS: u32 = 60;
@@ -24,6 +30,8 @@ enum Key {
     Discover,
     Wait,
     Fetch,
+    Metrics,
+    Pause,
     Shell,
 }
 
@@ -40,6 +48,8 @@ impl Key {
             Self::Discover => ("discover", &[]),
             Self::Wait => ("wait", &["until", "event", "gone", "namespace", "timeout"]),
             Self::Fetch => ("fetch", &[]),
+            Self::Metrics => ("metrics", &["name", "labels", "on", "until", "timeout"]),
+            Self::Pause => ("pause", &[]),
             Self::Shell => ("shell", &["on", "timeout", "namespace"]),
         }
     }
@@ -47,6 +57,10 @@ impl Key {
 
 fn line<T>(key: &Option<Located<T>>) -> Option<usize> {
     key.as_ref().map(|key| key.line)
+}
+
+fn as_text<T: ToString>(key: &Option<Located<T>>) -> Option<Located<String>> {
+    key.as_ref().map(|key| Located { value: key.value.to_string(), line: key.line })
 }
 
 /// A list's item goes on for as long as its lines are indented deeper than its first.
@@ -85,10 +99,12 @@ impl Loader<'_> {
     }
 
     fn verb(&self, spec: &Located<format::Action>) -> Result<Verb> {
-        let (key, target) = self.verb_key(spec)?;
+        let (key, target) = &self.verb_key(spec)?;
+        let key = *key;
         let namespace = spec.namespace.as_ref();
         let deadline =
             Duration::from_secs(spec.timeout.as_deref().copied().unwrap_or(DEFAULT_DEADLINE_SECONDS).into());
+        let test = || spec.until.as_ref().map_or_else(|| Ok(Test::default()), |until| self.until(until));
         let lacks = |what: &str| {
             self.source
                 .error(spec.line, format!("`{}` needs {what}", key.grammar().0))
@@ -102,11 +118,9 @@ impl Loader<'_> {
             }
             Key::Apply => Operation::Send { how: Sending::Apply, manifest: self.manifest(key, target)? },
             Key::Create => Operation::Send { how: Sending::Create, manifest: self.manifest(key, target)? },
-            Key::DryRun => Operation::DryRun {
-                manifest: self.manifest(key, target)?,
-                until: spec.until.as_ref().map_or_else(|| Ok(Test::default()), |until| self.until(until))?,
-                deadline,
-            },
+            Key::DryRun => {
+                Operation::DryRun { manifest: self.manifest(key, target)?, until: test()?, deadline }
+            }
             Key::Patch => Operation::Patch {
                 object: self.one_object(target, namespace)?,
                 patch: self.json(spec.with.as_ref().ok_or_else(|| lacks("`with`"))?)?,
@@ -117,12 +131,24 @@ impl Loader<'_> {
             Key::Wait => {
                 let until = match (&spec.until, &spec.event, spec.gone.as_deref()) {
                     (Some(until), None, None) => Until::Passes(self.until(until)?),
-                    (None, Some(reason), None) => Until::Event { reason: reason.value.clone() },
+                    (_, Some(reason), None) => Until::Event { reason: reason.value.clone(), test: test()? },
                     (None, None, Some(true)) => Until::Gone,
                     _ => bail!(lacks("one of `until`, `event` and `gone: true`")),
                 };
-                Operation::Wait { object: self.one_object(target, namespace)?, until, deadline }
+                let object = match until {
+                    Until::Passes(_) => self.objects(target, namespace)?,
+                    _ => self.one_object(target, namespace)?,
+                };
+                Operation::Wait { object, until, deadline }
             }
+            Key::Metrics => Operation::Metrics {
+                query: self.metric_query(spec)?.ok_or_else(|| lacks("the metric's `name`"))?,
+                until: test()?,
+                deadline,
+            },
+            Key::Pause => Operation::Pause(Duration::from_secs(
+                spec.pause.as_deref().copied().unwrap_or_default().into(),
+            )),
             Key::Fetch => Operation::Fetch { url: self.template(target)? },
             Key::Shell => {
                 return Ok(Verb::Script {
@@ -134,7 +160,29 @@ impl Loader<'_> {
         }))
     }
 
-    fn verb_key<'s>(&self, spec: &'s Located<format::Action>) -> Result<(Key, &'s Located<String>)> {
+    fn metric_query(&self, spec: &format::Action) -> Result<Option<MetricQuery>> {
+        let (Some(component), Some(name)) = (&spec.metrics, &spec.metric) else { return Ok(None) };
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_:".contains(c)) {
+            let failure =
+                self.source.error(name.line, format!("`{}` is not the name of a metric", name.value));
+            bail!(failure.hint("write the name alone, and its labels under `labels:`"));
+        }
+        if let Some(on) = spec.on.as_ref().filter(|_| component.value != Component::Kubelet) {
+            bail!(self.source.error(on.line, "only a kubelet's metrics take `on`").hint("remove it"));
+        }
+        let labels = spec.labels.iter().flat_map(|labels| labels.iter());
+        Ok(Some(MetricQuery {
+            component: component.value,
+            on: spec.on.as_deref().copied().unwrap_or(Role::Worker),
+            name: name.value.clone(),
+            labels: labels
+                .map(|(key, value)| Ok((key.clone(), self.template(value)?)))
+                .collect::<Result<_>>()?,
+        }))
+    }
+
+    /// With the key's value as text.
+    fn verb_key(&self, spec: &Located<format::Action>) -> Result<(Key, Located<String>)> {
         let keys = [
             (Key::Apply, &spec.apply),
             (Key::Create, &spec.create),
@@ -145,6 +193,8 @@ impl Loader<'_> {
             (Key::Discover, &spec.discover),
             (Key::Wait, &spec.wait),
             (Key::Fetch, &spec.fetch),
+            (Key::Metrics, &as_text(&spec.metrics)),
+            (Key::Pause, &as_text(&spec.pause)),
             (Key::Shell, &spec.shell),
         ];
         let given: Vec<_> = keys.iter().filter_map(|(key, target)| Some((*key, target.as_ref()?))).collect();
@@ -161,6 +211,8 @@ impl Loader<'_> {
             ("event", line(&spec.event)),
             ("gone", line(&spec.gone)),
             ("on", line(&spec.on)),
+            ("name", line(&spec.metric)),
+            ("labels", line(&spec.labels)),
             ("namespace", line(&spec.namespace)),
             ("timeout", line(&spec.timeout)),
         ];
@@ -171,7 +223,7 @@ impl Loader<'_> {
                 );
             }
         }
-        Ok((key, target))
+        Ok((key, target.clone()))
     }
 
     fn manifest(&self, key: Key, file: &Located<String>) -> Result<Manifest> {

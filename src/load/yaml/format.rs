@@ -11,6 +11,7 @@ use crate::{
     model::{
         exercise::{JsonPath, Need, Part},
         topology::Role,
+        tuning::Component,
     },
 };
 
@@ -52,6 +53,21 @@ pub struct Requires {
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
     pub absent: Vec<Located<String>>,
+    /// labctl applies these where it builds the cluster, and otherwise says which are missing.
+    pub control_plane: Option<ControlPlane>,
+}
+
+/// Flags without their leading dashes, as in a topology.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ControlPlane {
+    #[schemars(with = "BTreeMap<String, Value>")]
+    pub api_server_args: BTreeMap<String, Located<String>>,
+    #[schemars(with = "BTreeMap<String, Value>")]
+    pub controller_manager_args: BTreeMap<String, Located<String>>,
+    #[schemars(with = "BTreeMap<String, Value>")]
+    pub scheduler_args: BTreeMap<String, Located<String>>,
+    pub feature_gates: BTreeMap<String, Located<bool>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -88,7 +104,7 @@ pub struct ReadOn {
     pub explanation: Option<String>,
 }
 
-/// One of apply, create, dry-run, patch, delete, get, discover, wait, fetch and shell, with its options.
+/// One of apply, create, dry-run, patch, delete, get, discover, wait, fetch, metrics, pause and shell, with its options.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Action {
@@ -106,19 +122,29 @@ pub struct Action {
     pub get: Option<Located<String>>,
     /// An API group whose versions and resources to list.
     pub discover: Option<Located<String>>,
-    /// An object to watch `until` a test passes, for an `event`, or till it is `gone`.
+    /// An object to watch `until` a test passes, for an `event`, or till it is `gone`. A resource takes only `until`.
     pub wait: Option<Located<String>>,
     /// The URL of YAML or JSON to download. The answer is the list of its documents.
     pub fetch: Option<Located<String>>,
+    /// The component whose metric of this `name` to read, again and again if there is an `until`.
+    pub metrics: Option<Located<Component>>,
+    /// Seconds to let pass, to see that something does not happen.
+    pub pause: Option<Located<u32>>,
     /// A bash script to run `on` a node.
     pub shell: Option<Located<String>>,
 
     pub with: Option<Located<Value>>,
     pub until: Option<Located<Check>>,
-    /// The reason of an event about the object. The answer is the list of its events.
+    /// The reason of an event about the object. The answer is the list of its events. An `until` sees those with that reason.
     pub event: Option<Located<String>>,
     pub gone: Option<Located<bool>>,
     pub on: Option<Located<Role>>,
+    /// The metric's name.
+    #[serde(rename = "name")]
+    pub metric: Option<Located<String>>,
+    /// Only the metric's series that have these labels count.
+    #[schemars(with = "Option<BTreeMap<String, Value>>")]
+    pub labels: Option<Located<BTreeMap<String, Located<String>>>>,
     /// The namespace of the objects that this action names. By default, `default`.
     pub namespace: Option<Located<String>>,
     /// Seconds to wait. By default, 60.
@@ -148,6 +174,10 @@ pub struct Prediction {
     pub id: Located<Name>,
     /// The text's words.
     pub says: String,
+    /// The first release that it is about. On others it is not measured.
+    pub since: Option<Release>,
+    /// The last release that it is about.
+    pub until: Option<Release>,
     /// All must pass for the prediction to hold.
     pub checks: Located<Vec<Located<Check>>>,
 }
@@ -155,7 +185,7 @@ pub struct Prediction {
 /// A subject (answer, object, claim or claims), a path into it, and at most one comparison.
 /// Without a comparison, the text only asks. Under `until` there is no subject.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Check {
     /// The `as` name of an action in this step.
     pub answer: Option<Located<String>>,
@@ -187,6 +217,17 @@ pub struct Check {
     pub count: Option<usize>,
     /// The distinct values that the path finds, in any order.
     pub set: Option<Located<Vec<Value>>>,
+    /// Values, of which it must equal one.
+    pub one_of: Option<Located<Vec<Value>>>,
+    /// A number, or an amount such as `1Gi`. It may stand with `at-most`.
+    pub at_least: Option<Located<Value>>,
+    pub at_most: Option<Located<Value>>,
+    /// The `as` name of an earlier action, in this step or another, whose answer has the same value there.
+    pub same_as: Option<Located<String>>,
+    /// The same, for an answer that has another value there.
+    pub other_than: Option<Located<String>>,
+    /// The same, for an answer whose number there is taken off before the comparison.
+    pub minus: Option<Located<String>>,
 }
 
 /// `equals: null` compares with absence, where serde would take it for a missing key.

@@ -1,6 +1,7 @@
 //! Loads `exercise.yaml`, refusing at its line whatever would fail later.
 
 mod actions;
+mod comparisons;
 pub mod format;
 mod predictions;
 
@@ -18,8 +19,12 @@ use crate::{
         digest::{Parts, digest, of_expect},
         folder::Folder,
     },
-    model::exercise::{
-        Exercise, Expect, NodeVariable, ObjectName, Preconditions, Question, Step, Table, Template, Values,
+    model::{
+        exercise::{
+            Exercise, Expect, NodeVariable, ObjectName, Preconditions, Question, Step, Table, Template,
+            Values,
+        },
+        tuning::{Component, Tuning, is_setting_name},
     },
 };
 
@@ -82,6 +87,8 @@ pub(super) struct Loader<'a> {
     samples: Values,
     prediction_lines: HashMap<String, usize>,
     claims_named: Vec<Located<String>>,
+    /// The latest step so far that has an answer of each name.
+    answered_in: HashMap<String, usize>,
     pub warnings: Vec<String>,
     node_variables_used: RefCell<Vec<NodeVariable>>,
 }
@@ -95,6 +102,7 @@ impl<'a> Loader<'a> {
             samples,
             prediction_lines: HashMap::new(),
             claims_named: Vec::new(),
+            answered_in: HashMap::new(),
             warnings: Vec::new(),
             node_variables_used: RefCell::default(),
         }
@@ -112,7 +120,7 @@ impl<'a> Loader<'a> {
             title: step.title,
             about: step.about,
             question: self.question(step.question, step.explanation)?,
-            predictions: self.predictions(step.predictions, &actions)?,
+            predictions: self.predictions_of_step(number, step.predictions, &actions)?,
             node_variables: self.node_variables_used(),
             actions,
             ..Step::default()
@@ -140,12 +148,34 @@ impl<'a> Loader<'a> {
             no_default_class: requires.no_default_class,
             workers: requires.workers,
             kubernetes: requires.kubernetes,
+            control_plane: self.tuning(requires.control_plane.unwrap_or_default())?,
             absent: requires
                 .absent
                 .iter()
                 .map(|object| self.one_object(object, None))
                 .collect::<Result<_>>()?,
         })
+    }
+
+    fn tuning(&self, asked: format::ControlPlane) -> Result<Tuning> {
+        let mut tuning = Tuning::default();
+        let checked = |name: String, line| match is_setting_name(&name) {
+            true => Ok(name),
+            false => Err(self
+                .source
+                .error(line, format!("`{name}` is not the name of a flag or a feature gate"))
+                .hint("write it as `name: value`, without leading dashes")),
+        };
+        let flags = [asked.api_server_args, asked.controller_manager_args, asked.scheduler_args];
+        for (component, flags) in Component::CONTROL_PLANE.into_iter().zip(flags) {
+            for (name, Located { value, line }) in flags {
+                tuning.flags.entry(component).or_default().insert(checked(name, line)?, value);
+            }
+        }
+        for (name, Located { value, line }) in asked.feature_gates {
+            tuning.feature_gates.insert(checked(name, line)?, value);
+        }
+        Ok(tuning)
     }
 
     fn check_claim_names(&self, exercise: &Exercise) -> Result<()> {

@@ -1,12 +1,11 @@
-//! From a check's keys to its one subject and its one comparison.
+//! From a check's keys to its one subject.
 
 use anyhow::{Result, bail};
-use regex::Regex;
 
 use super::{Loader, format};
 use crate::{
     base::{error::suggest, input::Located},
-    model::exercise::{Action, Check, Matcher, Operation, Part, Prediction, Subject, Test, Verb},
+    model::exercise::{Action, Check, Operation, Part, Prediction, Releases, Subject, Verb},
 };
 
 impl Loader<'_> {
@@ -16,6 +15,19 @@ impl Loader<'_> {
         actions: &[Action],
     ) -> Result<Vec<Prediction>> {
         specs.into_iter().map(|spec| self.prediction(spec, actions)).collect()
+    }
+
+    /// Later steps may then compare with this one's answers.
+    pub fn predictions_of_step(
+        &mut self,
+        step: usize,
+        specs: Vec<format::Prediction>,
+        actions: &[Action],
+    ) -> Result<Vec<Prediction>> {
+        let predictions = self.predictions(specs, actions)?;
+        self.answered_in
+            .extend(actions.iter().flat_map(|action| &action.names).map(|name| (name.clone(), step)));
+        Ok(predictions)
     }
 
     fn prediction(&mut self, spec: format::Prediction, actions: &[Action]) -> Result<Prediction> {
@@ -38,7 +50,7 @@ impl Loader<'_> {
                 label = format!("{label} ({})", checks.len() + 1);
             }
             let check_line = check.line;
-            let check = Check { label, subject, test: self.test(check)? };
+            let check = Check { label, subject, test: self.comparison(check, actions)? };
             if check.cannot_fail() {
                 self.warnings.push(format!(
                     "{}:{check_line}: this check of `{id}` cannot fail, so it measures nothing",
@@ -47,7 +59,12 @@ impl Loader<'_> {
             }
             checks.push(check);
         }
-        Ok(Prediction { id, says: spec.says, checks })
+        Ok(Prediction {
+            id,
+            says: spec.says,
+            checks,
+            releases: Releases { since: spec.since, until: spec.until },
+        })
     }
 
     /// A mistyped outcome would be reported as a finding.
@@ -95,10 +112,15 @@ impl Loader<'_> {
             bail!(failure.hint(suggest(name, actions.iter().flat_map(|action| &action.names))));
         };
         let parts: &[Part] = match action.verb {
-            Verb::Script { .. } | Verb::Command(_) => &[Part::Stdout, Part::Stderr, Part::ExitCode],
-            Verb::Api(Operation::Wait { .. } | Operation::Discover { .. } | Operation::Fetch { .. }) => {
-                &[Part::Body]
-            }
+            Verb::Script { .. } => &[Part::Stdout, Part::Stderr, Part::ExitCode],
+            Verb::Command(_) => &[Part::Stdout, Part::Stderr, Part::ExitCode, Part::Outcome],
+            Verb::Api(
+                Operation::Wait { .. }
+                | Operation::Discover { .. }
+                | Operation::Fetch { .. }
+                | Operation::Metrics { .. }
+                | Operation::Pause(_),
+            ) => &[Part::Body],
             _ => &[Part::Body, Part::Outcome, Part::Status, Part::Warnings],
         };
         let part = part.unwrap_or(parts[0]);
@@ -109,61 +131,6 @@ impl Loader<'_> {
             bail!(failure.hint(format!("its parts are: {}", has.join(", "))));
         }
         Ok(Subject::Answer { action: name.value.clone(), part })
-    }
-
-    /// The test of a wait, which has its subject already and must compare.
-    pub(super) fn until(&self, check: &Located<format::Check>) -> Result<Test> {
-        let test = self.test(check)?;
-        let has_subject =
-            check.answer.is_some() || check.object.is_some() || check.claim.is_some() || check.claims;
-        if has_subject || test.matcher.is_none() {
-            let failure = self.source.error(check.line, "`until` takes a path and one comparison");
-            bail!(failure.hint("for example: until: {path: .status.phase, equals: Bound}"));
-        }
-        Ok(test)
-    }
-
-    /// YAML reads an unquoted `1.10` as 1.1, which is another version.
-    fn as_written(&self, value: serde_json::Value, line: usize) -> serde_json::Value {
-        let text = self.source.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-        let after_key = text.split("equals:").skip(1).filter_map(|rest| rest.split([',', '}', '#']).next());
-        let written =
-            after_key.map(str::trim).find(|word| value.is_f64() && word.parse().ok() == value.as_f64());
-        let as_read = value.to_string();
-        written.filter(|word| *word != as_read).map_or(value.clone(), Into::into)
-    }
-
-    fn test(&self, check: &Located<format::Check>) -> Result<Test> {
-        let pattern = |text: &Located<String>| {
-            Regex::new(text).map_err(|error| {
-                let failure = self.source.error(text.line, "this is not a regular expression");
-                failure.hint(error.to_string()).into()
-            })
-        };
-        let set = |set: &Located<Vec<serde_json::Value>>| {
-            self.json(&Located { value: set.value.clone().into(), line: set.line }).map(|_| set.value.clone())
-        };
-        let given = [
-            check
-                .equals
-                .as_ref()
-                .map(|value| self.json(value).map(|json| Matcher::Equals(self.as_written(json, value.line)))),
-            check.present.map(|present| Ok(Matcher::Present(present))),
-            check.contains.as_ref().map(|text| self.template(text).map(Matcher::Contains)),
-            check.lacks.as_ref().map(|text| self.template(text).map(Matcher::Lacks)),
-            check.matches.as_ref().map(|text| pattern(text).map(Matcher::Matches)),
-            check.count.map(|count| Ok(Matcher::Count(count))),
-            check.set.as_ref().map(|values| set(values).map(Matcher::Set)),
-        ];
-        let mut matchers = given.into_iter().flatten().collect::<Result<Vec<_>>>()?;
-        if matchers.len() > 1 {
-            bail!(
-                self.source
-                    .error(check.line, "a check makes one comparison")
-                    .hint("split it into several checks")
-            );
-        }
-        Ok(Test { path: check.path.clone(), matcher: matchers.pop() })
     }
 }
 
@@ -176,5 +143,6 @@ fn default_label(subject: &Subject, check: &format::Check) -> String {
         Subject::Row(name) => Some(name.clone()),
         Subject::Rows => Some("claims".to_owned()),
     };
-    of.into_iter().chain(path).collect::<Vec<_>>().join(" ")
+    let minus = check.minus.as_ref().map(|earlier| format!("minus {}", earlier.value));
+    of.into_iter().chain(path).chain(minus).collect::<Vec<_>>().join(" ")
 }

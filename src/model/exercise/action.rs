@@ -1,13 +1,13 @@
 //! One thing that a step does, whatever format it was written in.
 
-use std::{fmt, ops::Range, time::Duration};
+use std::{collections::BTreeMap, fmt, ops::Range, time::Duration};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Command, JsonPath, Manifest, ObjectName, Template, Test};
-use crate::model::topology::Role;
+use crate::model::{topology::Role, tuning::Component};
 
 #[derive(Debug)]
 pub struct Action {
@@ -129,6 +129,23 @@ pub enum Operation {
     Fetch {
         url: Template,
     },
+    /// Repeated until the answer passes the test.
+    Metrics {
+        query: MetricQuery,
+        until: Test,
+        deadline: Duration,
+    },
+    Pause(Duration),
+}
+
+#[derive(Debug)]
+pub struct MetricQuery {
+    pub component: Component,
+    /// Whose kubelet.
+    pub on: Role,
+    pub name: String,
+    /// A series counts if it has all of these.
+    pub labels: BTreeMap<String, Template>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,7 +157,11 @@ pub enum Sending {
 #[derive(Debug)]
 pub enum Until {
     Passes(Test),
-    Event { reason: String },
+    /// The test sees the list of the events that have the reason.
+    Event {
+        reason: String,
+        test: Test,
+    },
     Gone,
 }
 

@@ -22,9 +22,37 @@ pub enum Matcher {
     Count(usize),
     /// The distinct values found, in any order.
     Set(Vec<Value>),
+    OneOf(Vec<Value>),
+    /// Numbers or amounts such as `1Gi`. Either end may be open.
+    Within {
+        least: Option<Value>,
+        most: Option<Value>,
+    },
+    Beside(Box<Earlier>),
+}
+
+/// An earlier answer, of which the same part and path are read.
+#[derive(Debug)]
+pub struct Earlier {
+    /// None for the check's own step.
+    pub step: Option<usize>,
+    pub action: String,
+    pub relation: Relation,
+}
+
+#[derive(Debug)]
+pub enum Relation {
+    Same,
+    Other,
+    /// The earlier number is taken off, and the rest is tested.
+    Minus(Test),
 }
 
 impl Test {
+    pub fn earlier(&self) -> Option<&Earlier> {
+        if let Some(Matcher::Beside(earlier)) = &self.matcher { Some(earlier) } else { None }
+    }
+
     /// What a wait waits for, in words.
     pub fn wanted(&self, values: &Values) -> String {
         match self.matcher {
@@ -44,6 +72,21 @@ impl Test {
             Some(Matcher::Lacks(part)) => json!(format!("without \"{}\"", part.fill(values))),
             Some(Matcher::Matches(pattern)) => json!(format!("matching /{pattern}/")),
             Some(Matcher::Count(count)) => json!(count),
+            Some(Matcher::OneOf(choices)) => {
+                let words = choices.iter().map(|choice| as_text(&Template::fill_json(choice, values)));
+                json!(format!("one of {}", words.collect::<Vec<_>>().join(", ")))
+            }
+            Some(Matcher::Within { least, most }) => {
+                let ends = [("at least", least), ("at most", most)].into_iter().filter_map(|(words, end)| {
+                    Some(format!("{words} {}", as_text(&Template::fill_json(end.as_ref()?, values))))
+                });
+                json!(ends.collect::<Vec<_>>().join(" and "))
+            }
+            Some(Matcher::Beside(earlier)) => match &earlier.relation {
+                Relation::Same => json!(format!("the same as in `{}`", earlier.action)),
+                Relation::Other => json!(format!("other than in `{}`", earlier.action)),
+                Relation::Minus(rest) => rest.expected(values),
+            },
             Some(Matcher::Set(set)) => {
                 let filled: Vec<Value> = set.iter().map(|value| Template::fill_json(value, values)).collect();
                 json!(distinct(filled.iter()))

@@ -21,7 +21,7 @@ use anyhow::Result;
 
 pub use self::{
     action::*,
-    check::{Matcher, Test, as_text, distinct},
+    check::{Earlier, Matcher, Relation, Test, as_text, distinct},
     command::{Command, Fence, Seat, Session},
     json_path::JsonPath,
     manifest::{Document, Manifest},

@@ -1,7 +1,7 @@
 //! An exercise once loaded, whatever it was written in.
 
 use super::{Action, Asset, FenceReading, NodeVariable, ObjectName, Prediction, TreeSettings, Values};
-use crate::base::release::Release;
+use crate::{base::release::Release, model::tuning::Tuning};
 
 #[derive(Debug, Default)]
 pub struct Exercise {
@@ -51,6 +51,7 @@ pub struct Preconditions {
     pub workers: usize,
     pub kubernetes: Option<Release>,
     pub absent: Vec<ObjectName>,
+    pub control_plane: Tuning,
 }
 
 #[derive(Debug, Default)]

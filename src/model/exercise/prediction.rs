@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Matcher, ObjectName, Test, as_text};
+use crate::base::release::Release;
 
 /// What the text says will happen.
 #[derive(Debug)]
@@ -12,6 +13,24 @@ pub struct Prediction {
     pub id: String,
     pub says: String,
     pub checks: Vec<Check>,
+    pub releases: Releases,
+}
+
+/// The releases that a statement is about. Both ends count.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Releases {
+    pub since: Option<Release>,
+    pub until: Option<Release>,
+}
+
+impl Releases {
+    /// Why it says nothing of this server, if so.
+    pub fn exclude(self, server: Release) -> Option<String> {
+        let too_old = self.since.filter(|since| server < *since);
+        let too_new = self.until.filter(|until| server > *until && !until.covers(server));
+        let too_old = too_old.map(|since| format!("it is meant for {since} and later"));
+        too_old.or(too_new.map(|until| format!("it is meant for releases up to {until}")))
+    }
 }
 
 impl Prediction {
@@ -34,6 +53,8 @@ impl Check {
         let foresees = match (part, &self.test.matcher) {
             (Part::ExitCode, Some(Matcher::Equals(code))) => as_text(code) != "0",
             (Part::ExitCode, _) => true,
+            (Part::Outcome, Some(Matcher::Equals(outcome))) => outcome != "accepted",
+            (Part::Outcome, _) => true,
             (Part::Stderr, Some(Matcher::Equals(text))) => text != "",
             (Part::Stderr, matcher) => !matches!(matcher, Some(Matcher::Lacks(_) | Matcher::Present(false))),
             _ => false,
@@ -79,6 +100,12 @@ pub enum Subject {
     Row(String),
     /// All of that table's rows.
     Rows,
+}
+
+impl Subject {
+    pub fn part(&self) -> Part {
+        if let Self::Answer { part, .. } = self { *part } else { Part::Body }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]

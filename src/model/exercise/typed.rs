@@ -1,9 +1,9 @@
 //! The command that a learner would type to do what an action does.
 
-use super::{Action, Matcher, Sending, Template, Test, Until, Values, Verb};
+use super::{Action, Matcher, MetricQuery, Sending, Template, Test, Until, Values, Verb};
 use crate::{
     base::text::shell_word,
-    model::{exercise::Operation, topology::Role},
+    model::{exercise::Operation, topology::Role, tuning::Component},
 };
 
 /// One action for each block that a reader sees: the commands of a fence make one.
@@ -91,6 +91,8 @@ impl Action {
                     Until::Gone => format!("kubectl wait {object} --for=delete"),
                 }
             }
+            Operation::Metrics { query, .. } => metrics_command(query, values),
+            Operation::Pause(time) => format!("sleep {}", time.as_secs()),
             Operation::Fetch { url } => format!("curl -sL {}", shell_word(&url.fill(values))),
         }
     }
@@ -105,4 +107,19 @@ fn wait_command(object: &str, test: &Test, values: &Values) -> String {
         Some(Matcher::Present(true)) => format!("kubectl wait {object} --for=jsonpath={path}"),
         _ => format!("kubectl get {object} --watch -o jsonpath={path}"),
     }
+}
+
+fn metrics_command(query: &MetricQuery, values: &Values) -> String {
+    let labels = query.labels.iter().map(|(name, value)| format!("{name}={:?}", value.fill(values)));
+    let labels: Vec<String> = labels.collect();
+    let path = match query.component {
+        Component::ApiServer => "/metrics",
+        Component::Kubelet => "/api/v1/nodes/NODE/proxy/metrics",
+        // kubectl cannot reach these.
+        component => {
+            return format!("# in the metrics of {component}:\n# {}{{{}}}", query.name, labels.join(", "));
+        }
+    };
+    let filters = [format!("^{}", query.name)].into_iter().chain(labels);
+    filters.fold(format!("kubectl get --raw {path}"), |line, it| format!("{line} | grep {}", shell_word(&it)))
 }

@@ -1,10 +1,12 @@
 //! The journal's records, format version 1.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{Address, Exchange};
+use crate::model::{Address, Exchange, exercise::Part};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
@@ -96,12 +98,19 @@ pub struct StepEnd {
     pub ending: Ending,
     pub predictions: Vec<Judgement>,
     pub question: Option<String>,
+    /// The parts of answers that later steps compare with, by [`StepEnd::key`]. Null is what was missing.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub kept: BTreeMap<String, Value>,
 }
 
 impl StepEnd {
     /// With no verdict.
     pub fn bare(ending: Ending) -> Self {
-        Self { ending, predictions: Vec::new(), question: None }
+        Self { ending, predictions: Vec::new(), question: None, kept: BTreeMap::new() }
+    }
+
+    pub fn key(action: &str, part: Part) -> String {
+        format!("{action} {}", part.name())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{ActionRecord, Ending, Entry, Judgement, Line};
 use crate::{
-    base::secrets::{mask, mask_in_place, mask_strings},
+    base::secrets::{concealed, mask, mask_in_place, mask_strings},
     model::journal::FailedCommand,
 };
 
@@ -19,6 +19,10 @@ impl Entry {
             Self::Action(record) => action(record),
             Self::StepEnded(end) => {
                 end.predictions.iter_mut().for_each(judgement);
+                // Masked, it would equal any other secret.
+                end.kept.retain(|_, value| {
+                    *concealed(value) == *value && mask(&value.to_string()) == value.to_string()
+                });
                 if let Ending::Failed(why) = &mut end.ending {
                     mask_in_place(why);
                 }

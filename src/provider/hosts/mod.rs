@@ -62,7 +62,7 @@ impl Hosts {
             tunnel: Tunnel::new(&fleet, &workspace, site.adopted, topology.slowness()),
             key: LabKey::new(&workspace.id, &fleet, &recorder, &record),
             manifest: Manifest::new(site, &topology, workspace.offline),
-            settings: Settings::new(topology, site.recipe.kubernetes),
+            settings: Settings::new(topology, site.recipe.kubernetes, &workspace.tuning),
             site: site.clone(),
             workspace,
             recorder,

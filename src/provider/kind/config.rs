@@ -1,10 +1,14 @@
 //! A topology in kind's terms. Pure.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Value, json};
 
-use crate::{model::topology::Role, provider::topology::Topology};
+use crate::{
+    model::{
+        topology::Role,
+        tuning::{Component, Tuning},
+    },
+    provider::topology::Topology,
+};
 
 /// The container of each node, in the topology's order.
 pub fn container_names(cluster: &str, topology: &Topology) -> Vec<String> {
@@ -17,7 +21,7 @@ pub fn container_names(cluster: &str, topology: &Topology) -> Vec<String> {
 }
 
 /// The patches state no `apiVersion`, since that differs between releases of kind.
-pub fn cluster(topology: &Topology) -> Value {
+pub fn cluster(topology: &Topology, of_exercise: &Tuning) -> Value {
     let has_worker = topology.nodes.iter().any(|node| node.role == Role::Worker);
     let nodes = topology.nodes.iter().map(|node| {
         let mut registration = json!({"name": &**node.name});
@@ -28,14 +32,17 @@ pub fn cluster(topology: &Topology) -> Value {
         let patch = |kind| json!({"kind": kind, "nodeRegistration": registration}).to_string();
         json!({"role": node.role, "kubeadmConfigPatches": (["InitConfiguration", "JoinConfiguration"].map(patch))})
     });
-    let gates: BTreeMap<_, _> = topology.feature_gates.iter().map(|(name, on)| (name, on.value)).collect();
-    let flags: BTreeMap<_, _> = topology.api_server_args.iter().map(|(name, it)| (name, &it.value)).collect();
-    let patch = json!({"kind": "ClusterConfiguration", "apiServer": {"extraArgs": flags}});
+    let tuning = topology.tuning(of_exercise);
+    let keys = ["apiServer", "controllerManager", "scheduler"];
+    let patches = Component::CONTROL_PLANE.into_iter().zip(keys).filter_map(|(component, key)| {
+        let flags = tuning.flags.get(&component).filter(|flags| !flags.is_empty())?;
+        Some(json!({"kind": "ClusterConfiguration", key: {"extraArgs": flags}}).to_string())
+    });
     json!({
         "kind": "Cluster",
         "apiVersion": "kind.x-k8s.io/v1alpha4",
-        "featureGates": gates,
-        "kubeadmConfigPatches": Vec::from_iter((!flags.is_empty()).then(|| patch.to_string())),
+        "featureGates": tuning.feature_gates,
+        "kubeadmConfigPatches": patches.collect::<Vec<_>>(),
         "nodes": nodes.collect::<Vec<_>>(),
     })
 }
@@ -51,6 +58,11 @@ mod tests {
                     - {name: a, role: worker}\n- {name: b, role: control-plane}\n- {name: c, role: worker}\n";
         let topology = Topology::parse(&Source::sample(text)).unwrap();
         assert_eq!(container_names("k", &topology), ["k-worker", "k-control-plane", "k-worker2"]);
-        assert!(cluster(&topology)["kubeadmConfigPatches"][0].as_str().unwrap().contains(r#"{"v":"2"}"#));
+        assert!(
+            cluster(&topology, &Tuning::default())["kubeadmConfigPatches"][0]
+                .as_str()
+                .unwrap()
+                .contains(r#"{"v":"2"}"#)
+        );
     }
 }

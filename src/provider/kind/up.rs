@@ -70,7 +70,9 @@ async fn plan_creation(kind: &Kind, engine: Engine) -> Result<Plan<'_>> {
             let create = script("kind create cluster", include_str!("create.sh"));
             kind.perform(
                 engine,
-                create.set("IMAGE", reference).set("CONFIG", config::cluster(&kind.topology)),
+                create
+                    .set("IMAGE", reference)
+                    .set("CONFIG", config::cluster(&kind.topology, &kind.workspace.tuning)),
                 &line,
             )
             .await?;

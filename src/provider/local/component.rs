@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::model::tuning;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Component {
     Etcd,
@@ -21,6 +23,16 @@ impl Component {
             Self::ApiServer => "kube-apiserver",
             Self::ControllerManager => "kube-controller-manager",
             Self::Scheduler => "kube-scheduler",
+        }
+    }
+
+    /// As topologies and exercises name it. They have no settings for etcd.
+    pub fn tuned_as(self) -> Option<tuning::Component> {
+        match self {
+            Self::Etcd => None,
+            Self::ApiServer => Some(tuning::Component::ApiServer),
+            Self::ControllerManager => Some(tuning::Component::ControllerManager),
+            Self::Scheduler => Some(tuning::Component::Scheduler),
         }
     }
 

@@ -3,7 +3,26 @@
 //! It reclaims a hostPath volume of policy `Delete` by removing the path on its own machine, and no flag turns
 //! that off. In a stock cluster that machine is a container. Here it is the user's computer.
 
+use std::{ffi::OsString, path::Path};
+
 use anyhow::Result;
+
+/// Where the host-path plugin makes its volumes. No flag changes that.
+const PROVISIONED: &str = "/tmp/hostpath_pv";
+
+/// bubblewrap's arguments for a controller manager that provisions: it can write only to `volumes`, which it
+/// sees in the plugin's place. Landlock would forbid both the mounts and the removal of a volume.
+pub fn with_volumes_in(volumes: &Path, private_dir: &Path, program: &Path) -> Vec<OsString> {
+    let words = |text: &str| text.split(' ').map(OsString::from).collect::<Vec<_>>();
+    // In a user namespace, /proc/PID/root of the user's other processes is no way out.
+    let mut arguments = words("--unshare-user --cap-drop ALL --ro-bind / / --dev /dev --tmpfs /tmp");
+    // These two may lie in /tmp.
+    for path in [private_dir, program].into_iter().filter(|path| path.starts_with("/tmp")) {
+        arguments.extend(["--ro-bind".into(), path.into(), path.into()]);
+    }
+    arguments.extend(["--bind".into(), volumes.into(), PROVISIONED.into(), "--".into(), program.into()]);
+    arguments
+}
 
 /// Runs `spawn` so that the processes it starts can remove no file or folder, if the kernel has Landlock.
 #[cfg(target_os = "linux")]

@@ -34,7 +34,10 @@ use crate::{
         release::Release,
     },
     machine::Nodes,
-    model::Phase,
+    model::{
+        Phase,
+        tuning::{self, Tuning},
+    },
     provider::topology::Topology,
     shell::{Home, Shell},
     ui::terminal,
@@ -111,6 +114,29 @@ impl Provider for ControlPlane {
     fn nodes(&self) -> Option<&dyn Nodes> {
         None
     }
+
+    async fn restart(&self) -> Result<()> {
+        self.preflight().await?;
+        self.stop(&Component::to_start(&[Component::Etcd])).await?;
+        self.plan_up(Phase::Ready).await?.apply().await.map(drop)
+    }
+
+    fn tuning(&self) -> Option<Tuning> {
+        Some(self.settings())
+    }
+
+    async fn port_of(&self, component: tuning::Component) -> Result<Option<Cluster>> {
+        let ports = self.ports().unwrap_or_default();
+        let port = match component {
+            tuning::Component::ControllerManager => ports.controller_manager,
+            tuning::Component::Scheduler => ports.scheduler,
+            _ => 0,
+        };
+        if port == 0 {
+            return Ok(None);
+        }
+        Cluster::with_keys_of(&self.workspace.kubeconfig(), &ports::url(port)).await.map(Some)
+    }
 }
 
 #[async_trait(?Send)]
@@ -131,10 +157,28 @@ impl Home for ControlPlane {
 
 impl ControlPlane {
     async fn preflight(&self) -> Result<(Cache, Programs)> {
-        flags::check(&self.topology, &self.site.recipe.topology)?;
+        flags::check(&self.topology, &self.site.recipe.topology, &self.workspace.tuning)?;
+        self.bubblewrap_to_provision()?;
         let cache = Cache::new(self.workspace.offline)?;
         let programs = Programs::locate(&self.site, &self.workspace, &cache).await?;
         Ok((cache, programs))
+    }
+
+    fn settings(&self) -> Tuning {
+        self.topology.tuning(&self.workspace.tuning)
+    }
+
+    /// None unless the controller manager is to provision volumes.
+    fn bubblewrap_to_provision(&self) -> Result<Option<PathBuf>, Failure> {
+        let settings = self.settings();
+        let flag = settings.flag(tuning::Component::ControllerManager, "enable-hostpath-provisioner");
+        let missing = || {
+            Failure::unavailable(
+                "the host-path provisioner needs bubblewrap, to keep its volumes inside the lab",
+            )
+            .hint("install the package `bubblewrap`, or use `--topology kind`")
+        };
+        flag.filter(|on| *on != "false").map(|_| files::on_path("bwrap").ok_or_else(missing)).transpose()
     }
 
     fn process(&self, component: Component) -> Process {

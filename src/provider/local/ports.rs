@@ -12,6 +12,11 @@ use crate::base::files::Stored;
 pub struct Ports {
     pub etcd: u16,
     pub api: u16,
+    /// Where the two serve their metrics. Zero if an earlier labctl started them, with no port.
+    #[serde(default)]
+    pub controller_manager: u16,
+    #[serde(default)]
+    pub scheduler: u16,
 }
 
 impl Stored for Ports {
@@ -23,9 +28,9 @@ impl Ports {
     /// kubeconfig go on working. Somebody else may still take one before its server does.
     pub fn choose(old: Option<Self>, starting: &[Component]) -> Result<Self> {
         let mut ports = old.unwrap_or_default();
+        let Self { etcd, api, controller_manager, scheduler } = &mut ports;
         let mut reserved = Vec::new();
-        for (component, port) in [(Component::Etcd, &mut ports.etcd), (Component::ApiServer, &mut ports.api)]
-        {
+        for (component, port) in Component::ALL.into_iter().zip([etcd, api, controller_manager, scheduler]) {
             if starting.contains(&component) {
                 let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
                 let listener = bind(*port).or_else(|_| bind(0)).context("cannot listen on 127.0.0.1")?;

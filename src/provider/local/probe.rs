@@ -1,4 +1,4 @@
-//! Proof that the controllers and the scheduler work: they serve no port, so each is given something to do.
+//! Proof that the controllers and the scheduler work: an open port shows little, so each is given something to do.
 
 use std::time::Duration;
 

@@ -16,7 +16,7 @@ use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group};
 use tokio::process::{Child, Command};
 
-use super::{component::Component, confinement};
+use super::component::Component;
 use crate::{
     base::{error::Failure, files, text},
     provider::Workspace,
@@ -67,12 +67,7 @@ impl Process {
         // Collecting less often takes about a tenth off the start, for 100 MB in the API server.
         command.env("GOGC", "400");
         command.current_dir("/").process_group(0).stdin(pid_file).stdout(log.try_clone()?).stderr(log);
-        let mut spawn = || command.spawn().with_context(|| format!("cannot start {}", program.display()));
-        if self.name == Component::ControllerManager.program() {
-            confinement::without_removal(spawn)
-        } else {
-            spawn()
-        }
+        command.spawn().with_context(|| format!("cannot start {}", program.display()))
     }
 
     /// Kills it and waits for its end. etcd's own log makes that safe, and a graceful end takes seconds.

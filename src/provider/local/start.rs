@@ -1,15 +1,20 @@
 //! Starting what is missing, each process as soon as it has something to talk to.
 
+use std::ffi::OsString;
+
 use anyhow::{Result, ensure};
+use tokio::process::Child;
 
 use super::{
     ControlPlane,
     component::Component::{self, ApiServer, ControllerManager, Etcd, Scheduler},
+    confinement,
     flags::{self, Settings},
     keys::{Holder, Keys},
     nodes,
     ports::{self, Ports},
     probe,
+    process::Process,
     programs::Programs,
     vigil::Vigil,
 };
@@ -97,12 +102,12 @@ impl Start<'_> {
         }
         self.plane.stop(starting).await?;
         let ports = self.prepare(starting).await?;
-        let settings =
-            Settings { topology, release: self.release, ports, private_dir: &workspace.private_dir };
+        let tuning = &self.plane.settings();
+        let settings = Settings { tuning, release: self.release, ports, private_dir: &workspace.private_dir };
         let vigil = Vigil::new(workspace, &self.line);
         let launch = |component| {
             let process = self.plane.process(component);
-            let start = || process.start(&self.programs.path(component), &settings.arguments(component));
+            let start = || self.start(&process, component, &settings.arguments(component));
             let child = starting.contains(&component).then(start).transpose()?;
             vigil.watch(process, child);
             anyhow::Ok(())
@@ -124,6 +129,22 @@ impl Start<'_> {
         self.plane.reaper().stop().await?;
         self.plane.ensure_reaper().await?;
         probe::run(&cluster, &vigil).await
+    }
+
+    fn start(&self, process: &Process, component: Component, arguments: &[OsString]) -> Result<Child> {
+        let (program, private_dir) = (self.programs.path(component), &self.plane.workspace.private_dir);
+        if component != ControllerManager {
+            return process.start(&program, arguments);
+        }
+        let Some(bubblewrap) = self.plane.bubblewrap_to_provision()? else {
+            return confinement::without_removal(|| process.start(&program, arguments));
+        };
+        let volumes = private_dir.join("volumes");
+        for folder in [&volumes, &private_dir.join(flags::PLUGINS)] {
+            files::create_private_dir(folder)?;
+        }
+        let walls = confinement::with_volumes_in(&volumes, private_dir, &program);
+        process.start(&bubblewrap, &[&walls, arguments].concat())
     }
 
     /// Writes what the processes will read.

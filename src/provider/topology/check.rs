@@ -8,15 +8,16 @@ use crate::{
         error::Failure,
         input::{Located, Source},
     },
-    model::topology::Role,
+    model::{topology::Role, tuning::is_setting_name},
 };
 
 pub fn check(topology: &Topology, source: &Source) -> Result<(), Failure> {
     check_nodes(topology, source)?;
-    let flags = topology.api_server_args.iter().map(|(name, value)| (name, value.line));
+    let flags =
+        topology.flags().into_iter().flat_map(|(_, flags)| flags).map(|(name, value)| (name, value.line));
     let gates = topology.feature_gates.iter().map(|(name, value)| (name, value.line));
     for (name, line) in flags.chain(gates) {
-        if name.starts_with('-') || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+        if !is_setting_name(name) {
             let failure = source.error(line, format!("`{name}` is not the name of a flag or a feature gate"));
             return Err(failure.hint("write it as `name: value`, without leading dashes"));
         }

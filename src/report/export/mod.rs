@@ -151,6 +151,7 @@ mod tests {
                 ending: Ending::Failed(text()),
                 predictions: vec![finding.clone()],
                 question: Some(text()),
+                kept: Default::default(),
             },
         };
         let notes = vec![Note { step: Some(1), text: text() }];

@@ -1,52 +1,21 @@
-//! A snapshot from saved kubectl output: JSON or YAML, as lists, several documents or one object.
+//! Objects from JSON or YAML: lists, several documents or one object.
 
-use std::{collections::BTreeMap, fmt};
+use std::fmt;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::{
     Deserialize, Deserializer,
     de::{self, DeserializeOwned, MapAccess, SeqAccess, Visitor},
 };
 use serde_json::{Map, Value};
 
-use super::{
-    objects::{Claim, Class, Driver, Event, Metadata, Pod, Volume},
-    snapshot::{Listing, Snapshot},
+use crate::{
+    base::input::{Located, Source},
+    claims::objects::{Claim, Class, Driver, Event, Node, Pod, Quota, Volume, Workload},
 };
-use crate::base::{
-    error::Failure,
-    input::{Located, Source},
-};
-
-pub const MAX_DUMP_BYTES: u64 = 1 << 30;
-
-/// The command whose output explains the most.
-pub const DUMP_COMMAND: &str = "kubectl get pvc,pv,sc,pod,events,csidrivers -A -o yaml --show-managed-fields";
-
-impl Snapshot {
-    pub fn from_dump(source: &Source) -> Result<Self> {
-        let advised = |failure: Failure| failure.hint(format!("make the file with `{DUMP_COMMAND}`"));
-        let documents = documents(source).map_err(|error| advised(Failure::of(&error)))?;
-        if documents.is_empty() {
-            bail!(advised(source.error(1, "the file is empty")));
-        }
-        let mut found = Found::default();
-        for object in documents.into_iter().flatten() {
-            found.add(object);
-        }
-        Ok(Self {
-            claims: distinct(found.claims.unwrap_or_default(), |claim| &claim.metadata),
-            classes: listing(found.classes, |class| &class.metadata),
-            volumes: listing(found.volumes, |volume| &volume.metadata),
-            pods: listing(found.pods, |pod| &pod.metadata),
-            events: listing(found.events, |event| &event.metadata),
-            drivers: listing(found.drivers, |driver| &driver.metadata),
-        })
-    }
-}
 
 /// The objects of each document.
-fn documents(source: &Source) -> Result<Vec<Vec<Object>>> {
+pub fn documents(source: &Source) -> Result<Vec<Vec<Object>>> {
     // JSON is YAML too, but its own parser is many times faster and reads dumps that were joined with `cat`.
     let inside = source.text.trim_start().strip_prefix('{');
     if !inside.is_some_and(|inside| inside.trim_start().starts_with('"')) {
@@ -67,65 +36,23 @@ fn documents(source: &Source) -> Result<Vec<Vec<Object>>> {
     }
 }
 
-/// A `List` does not say which kinds were asked for, so a kind with no object in it stays `None`.
-#[derive(Default)]
-struct Found {
-    claims: Option<Vec<Claim>>,
-    classes: Option<Vec<Class>>,
-    volumes: Option<Vec<Volume>>,
-    pods: Option<Vec<Pod>>,
-    events: Option<Vec<Event>>,
-    drivers: Option<Vec<Driver>>,
-}
-
-impl Found {
-    fn add(&mut self, object: Object) {
-        fn keep<T>(kind: &mut Option<Vec<T>>, object: Option<Box<T>>) {
-            kind.get_or_insert_default().extend(object.map(|boxed| *boxed));
-        }
-        match object {
-            Object::Claim(claim) => keep(&mut self.claims, claim),
-            Object::Class(class) => keep(&mut self.classes, class),
-            Object::Volume(volume) => keep(&mut self.volumes, volume),
-            Object::Pod(pod) => keep(&mut self.pods, pod),
-            Object::Event(event) => keep(&mut self.events, event),
-            Object::Driver(driver) => keep(&mut self.drivers, driver),
-            Object::Other => {}
-        }
-    }
-}
-
-fn listing<T>(found: Option<Vec<T>>, metadata: fn(&T) -> &Metadata) -> Listing<T> {
-    match found {
-        Some(objects) => Listing::Known(distinct(objects, metadata)),
-        None => Listing::Unknown("the file has none, and does not say whether the cluster has".to_owned()),
-    }
-}
-
-/// In the server's order. Of an object that was saved twice, the later copy counts.
-fn distinct<T>(objects: Vec<T>, metadata: fn(&T) -> &Metadata) -> Vec<T> {
-    let mut by_name = BTreeMap::new();
-    for object in objects {
-        let Metadata { namespace, name, .. } = metadata(&object);
-        by_name.insert((namespace.clone(), name.clone()), object);
-    }
-    by_name.into_values().collect()
-}
-
 /// `None` shows only that the kind was listed.
-enum Object {
+pub enum Object {
     Claim(Option<Box<Claim>>),
     Class(Option<Box<Class>>),
     Volume(Option<Box<Volume>>),
     Pod(Option<Box<Pod>>),
     Event(Option<Box<Event>>),
     Driver(Option<Box<Driver>>),
+    Node(Option<Box<Node>>),
+    Workload(Option<Box<Workload>>),
+    Quota(Option<Box<Quota>>),
     Other,
 }
 
 impl Object {
     /// Reads `value` as a `kind`. Null stands for a typed list with nothing in it.
-    fn read(kind: &str, mut value: Value) -> Result<Self, String> {
+    pub fn read(kind: &str, mut value: Value) -> Result<Self, String> {
         fn typed<T: DeserializeOwned>(kind: &str, value: &Value) -> Result<Option<Box<T>>, String> {
             let name = value["metadata"]["name"].as_str().unwrap_or_default();
             if name.is_empty() && !value.is_null() {
@@ -134,17 +61,32 @@ impl Object {
             Option::deserialize(value).map_err(|error| format!("cannot read {kind} {name}: {error}"))
         }
         let group = value["apiVersion"].as_str().and_then(|version| version.split_once('/'));
-        if !matches!(group, None | Some(("storage.k8s.io" | "events.k8s.io", _))) {
+        if !matches!(group, None | Some(("storage.k8s.io" | "events.k8s.io" | "apps" | "batch", _))) {
             return Ok(Self::Other);
         }
         drop_nulls(&mut value);
+        // The server would add to it, as it does for the Jobs of many charts.
+        if let Some(stem) = value["metadata"].get("generateName").cloned()
+            && let Some(metadata) = value["metadata"].as_object_mut()
+        {
+            metadata.entry("name").or_insert(stem);
+        }
         Ok(match kind {
             "PersistentVolumeClaim" => Self::Claim(typed(kind, &value)?),
             "StorageClass" => Self::Class(typed(kind, &value)?),
             "PersistentVolume" => Self::Volume(typed(kind, &value)?),
             "Pod" => Self::Pod(typed::<Pod>(kind, &value)?.filter(|pod| pod.uses_claims())),
-            "Event" => Self::Event(typed::<Event>(kind, &value)?.filter(|event| event.is_about_a_claim())),
+            "Event" => Self::Event(typed::<Event>(kind, &value)?.filter(|event| event.bears_on_claims())),
             "CSIDriver" => Self::Driver(typed(kind, &value)?),
+            "Node" => Self::Node(typed(kind, &value)?),
+            "ResourceQuota" => Self::Quota(typed(kind, &value)?),
+            _ if Workload::KINDS.contains(&kind) => {
+                let workload = typed::<Workload>(kind, &value)?.filter(|workload| workload.uses_claims());
+                Self::Workload(workload.map(|mut workload| {
+                    workload.kind = kind.to_owned();
+                    workload
+                }))
+            }
             "" => return Err("this is not a Kubernetes object: it has no `kind`".to_owned()),
             _ => Self::Other,
         })
