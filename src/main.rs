@@ -49,7 +49,7 @@ fn run() -> Result<ExitCode> {
     let ended = runtime.block_on(async {
         tokio::select! {
             ran = play_role() => ran.map(|()| ExitCode::SUCCESS),
-            _ = tokio::signal::ctrl_c() => {
+            () = terminal::interrupt() => {
                 terminal::note("\ninterrupted; the same command finishes the job");
                 lab::leftovers::of_this_command().iter().for_each(terminal::note);
                 Ok(ExitCode::from(INTERRUPTED))

@@ -59,6 +59,19 @@ pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Replaces a file of the user's whole or not at all. Its mode stays, and so does a link to it.
+pub fn replace(path: &Path, text: &str) -> Result<()> {
+    let write = || -> Result<()> {
+        let file = path.canonicalize()?;
+        let mut draft = tempfile::NamedTempFile::new_in(file.parent().context("it has no folder")?)?;
+        draft.write_all(text.as_bytes())?;
+        draft.as_file().set_permissions(file.metadata()?.permissions())?;
+        draft.persist(file)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot update {}", path.display()))
+}
+
 /// Removes a folder and all in it. One that is not there is fine.
 pub fn remove_dir(dir: &Path) -> Result<()> {
     match fs::remove_dir_all(dir) {

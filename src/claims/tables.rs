@@ -5,6 +5,7 @@ use crate::{
     ui::{Page, Tone},
 };
 
+const CLAIMS: &str = "Claims";
 pub(super) const ONCE_APPLIED: &str = "Once applied";
 
 /// A table as plain data, for any output format.
@@ -17,6 +18,18 @@ pub struct Table {
 /// Prints the classes, the volumes, the claims and the notes.
 pub fn overview(page: &mut Page, overview: &Overview) {
     print(page, &tables(overview), &notes(overview));
+}
+
+/// Prints the claims alone, for a reader who gets [`after_claims`] further down.
+pub fn only_claims(page: &mut Page, overview: &Overview) {
+    print(page, &claim_tables(&overview.claims, span_namespaces(&overview.claims))[..1], &[]);
+}
+
+pub fn after_claims(page: &mut Page, overview: &Overview) {
+    let mut tables = tables(overview);
+    let claims = tables.iter().position(|table| table.title == CLAIMS).unwrap_or_default();
+    tables.rotate_left(claims);
+    print(page, &tables[1..], &notes(overview));
 }
 
 /// Prints the claims and the notes.
@@ -99,7 +112,7 @@ fn claim_tables(claims: &[Row], with_namespaces: bool) -> Vec<Table> {
         [&row.namespace, &row.name][first..].iter().copied().cloned().chain(rest).collect()
     };
     let mut tables = vec![Table {
-        title: "Claims",
+        title: CLAIMS,
         header: header(&["STATUS", "CLASS", "CLASS ORIGIN", "FIELD"]),
         rows: claims.iter().map(|row| line(row, claim_cells(row))).collect(),
     }];

@@ -9,9 +9,9 @@ use crate::{
     lab::Lock,
 };
 
-/// Run a Kubernetes exercise on a real cluster, and see where its text and the server part
+/// Run a Kubernetes exercise or page on a real cluster, and see where its text and the server part
 #[derive(Parser)]
-#[command(version, max_term_width = 100, after_help = "Example:\n  labctl run")]
+#[command(version, max_term_width = 80, after_help = "Examples:\n  labctl run\n  labctl test docs/")]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -37,10 +37,13 @@ enum Command {
     Report(cli::report::Args),
     List(cli::list::Args),
     Show(cli::show::Args),
+    Shell(cli::shell::Args),
     Check(cli::check::Args),
+    Observe(cli::observe::Args),
     Explain(cli::explain::Args),
     Note(cli::note::Args),
     Validate(cli::validate::Args),
+    Sidecar(cli::sidecar::Args),
     Schema(cli::schema::Args),
     Completions(cli::completions::Args),
     Claims(cli::claims::Args),
@@ -49,7 +52,7 @@ enum Command {
 impl Cli {
     /// Parses the process's arguments. Help and bad usage end the process here.
     pub fn from_arguments() -> Self {
-        let matches = Self::command().get_matches();
+        let matches = cli::help::arrange(Self::command()).get_matches();
         Lock::sign_as(matches.subcommand_name().unwrap_or_default());
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
@@ -82,10 +85,13 @@ impl Cli {
             Command::Check(args) => args.run(&common).await,
             Command::List(args) => args.run(&common),
             Command::Explain(args) => args.run(&common),
-            Command::Note(args) => args.run(&common),
+            Command::Note(args) => args.run(&common).await,
+            Command::Shell(args) => args.run(&common).await,
+            Command::Observe(args) => args.run(&common).await,
+            Command::Sidecar(args) => args.run(&common),
             Command::Validate(args) => args.run(&common),
             Command::Schema(args) => args.run(),
-            Command::Completions(args) => args.run(Self::command()),
+            Command::Completions(args) => args.run(cli::help::arrange(Self::command())),
             Command::Claims(args) => args.run(&common).await,
         }
     }
@@ -93,6 +99,14 @@ impl Cli {
 
 impl Command {
     fn changes_without_a_plan(&self) -> bool {
-        matches!(self, Self::Ssh(_) | Self::Download(_) | Self::Matrix(_) | Self::Check(_) | Self::Note(_))
+        matches!(
+            self,
+            Self::Ssh(_)
+                | Self::Download(_)
+                | Self::Matrix(_)
+                | Self::Check(_)
+                | Self::Note(_)
+                | Self::Shell(_)
+        )
     }
 }

@@ -1,23 +1,110 @@
-use anyhow::Result;
+use std::time::{Duration, Instant};
 
-use super::{Common, step};
-use crate::{engine::Mode, lab::Lab};
+use anyhow::{Result, bail};
 
-/// Judge a step that you did with your own kubectl, and record it as done; applies nothing
+use super::{Common, note, step};
+use crate::{
+    base::error::{Failure, Kind},
+    engine::{Mode, by_hand},
+    lab::Lab,
+    ui::{Page, Tone, terminal},
+};
+
+const WATCH_INTERVAL: Duration = Duration::from_secs(1);
+const WATCH_DEADLINE: Duration = Duration::from_hours(1);
+
+/// Judge a step that you did by hand, and record it as done; applies nothing
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  labctl check 3")]
+#[command(after_help = "Example:\n  labctl check 3 --watch")]
 pub struct Args {
-    /// The step
+    /// The step [default: the first that is not done]
     #[arg(value_name = "N")]
-    step: usize,
+    step: Option<usize>,
+    /// Judge again as you work, until the step is right or an hour has passed
+    #[arg(long)]
+    watch: bool,
+    /// Take your answer to the step's question first
+    #[arg(long)]
+    ask: bool,
 }
 
 impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
-        let lab = Lab::open(&common.options())?;
+        let number = self.step.map_or_else(|| next_step(common), Ok)?;
+        if self.watch {
+            watch(number, common).await?;
+        }
+        let lab = open_soon(common).await?;
         let (exercise, engine) = lab.at_work().await?;
+        let step = exercise.step(number)?;
         engine.recorder.observe(Some(step::echo(&exercise, common)));
-        engine.step(&exercise, exercise.step(self.step)?, Mode::Check).await?;
-        step::conclude(&lab, &exercise, &engine.recorder.history(), &[self.step], common)
+        if self.ask {
+            step::take_guess(&lab, &engine, &exercise, step).await?;
+        }
+        engine.step(&exercise, step, Mode::Check).await?;
+        let concluded = step::conclude(&lab, &exercise, &engine.recorder.history(), &[number], common);
+        if number == exercise.steps.len() && terminal::is_attended() && !common.wants_json() {
+            note::offer(&lab, &exercise).await?;
+        }
+        concluded
+    }
+}
+
+fn next_step(common: &Common) -> Result<usize> {
+    let lab = Lab::view(&common.options())?;
+    let count = lab.exercise()?.0.steps.len();
+    let done = || Failure::usage("every step is done").hint("name one to check it again");
+    Ok(lab.history()?.next_step(count).ok_or_else(done)?)
+}
+
+/// The learner's shell takes the lock for a moment after each command.
+async fn open_soon(common: &Common) -> Result<Lab> {
+    if let Ok(lab) = Lab::open(&common.options()) {
+        return Ok(lab);
+    }
+    tokio::time::sleep(Duration::from_millis(200)).await;
+    Lab::open(&common.options())
+}
+
+/// Looks without the lock, and records nothing, until there is no more to wait for.
+async fn watch(number: usize, common: &Common) -> Result<()> {
+    let mut options = common.options();
+    options.limits.only_glances = true;
+    let deadline = options.limits.deadline.unwrap_or(WATCH_DEADLINE);
+    let (ends, mut told) = (Instant::now() + deadline, String::new());
+    loop {
+        let lab = Lab::view(&options)?;
+        let (exercise, engine) = lab.at_work().await?;
+        let step = exercise.step(number)?;
+        let awaited = match engine.step(&exercise, step, Mode::Check).await.map_err(|it| Failure::of(&it)) {
+            Err(failure) if failure.kind == Kind::Requirement => failure.message,
+            Err(failure) => bail!(failure),
+            Ok(()) => {
+                let values = engine.values_with(&step.node_variables).await?;
+                let history = engine.recorder.history();
+                history
+                    .done(number)
+                    .map(|run| by_hand::awaited(step, run, &values))
+                    .unwrap_or_default()
+                    .join("\n")
+            }
+        };
+        if awaited.is_empty() {
+            return Ok(());
+        }
+        if Instant::now() >= ends {
+            let failure = Failure::requirement(format!(
+                "step {number} is not right after {} s:\n{awaited}",
+                deadline.as_secs()
+            ));
+            bail!(failure.hint("`--deadline` sets how long `--watch` waits"));
+        }
+        if awaited != told {
+            let mut page = Page::plain_for_terminal();
+            page.wrapped(Tone::Plain, "waiting: ", &awaited);
+            terminal::note(page.as_str());
+            told = awaited;
+        }
+        tokio::time::sleep(WATCH_INTERVAL).await;
     }
 }

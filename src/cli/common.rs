@@ -90,8 +90,12 @@ impl Common {
 
     pub fn options(&self) -> Options {
         let Self { lab, set, offline, deadline, trust, dry_run, ssh_config, ssh_user, .. } = self.clone();
-        let limits =
-            Limits { offline, deadline: deadline.map(|seconds| Duration::from_secs(seconds.into())) };
+        let limits = Limits {
+            offline,
+            deadline: deadline.map(|seconds| Duration::from_secs(seconds.into())),
+            trusts: trust,
+            only_glances: false,
+        };
         Options {
             lab,
             set: set.into_iter().collect(),

@@ -8,18 +8,20 @@ pub mod completions;
 pub mod download;
 pub mod expect;
 pub mod explain;
+mod help;
 pub mod kubeconfig;
-
 pub mod list;
 pub mod log;
 pub mod matrix;
 pub mod note;
-
+pub mod observe;
 pub mod report;
 pub mod reset;
 pub mod run;
 pub mod schema;
+pub mod shell;
 pub mod show;
+pub mod sidecar;
 pub mod ssh;
 pub mod status;
 pub mod step;

@@ -1,6 +1,14 @@
+use anyhow::{Result, bail};
+
 use super::{Common, teardown_flags::TeardownFlags};
-use crate::lab::{Lab, reset};
-use anyhow::Result;
+use crate::{
+    base::error::Failure,
+    lab::{
+        Lab,
+        reset::{self, Reach},
+    },
+    ui::terminal,
+};
 
 /// Delete what the exercise made and start over, on the same cluster
 #[derive(clap::Args)]
@@ -9,6 +17,12 @@ pub struct Args {
     /// Switch to this exercise
     #[arg(long, value_name = "NAME|PATH")]
     exercise: Option<String>,
+    /// Keep every object, for an exercise that continues this one
+    #[arg(long, conflicts_with_all = ["all", "run_teardown"])]
+    keep: bool,
+    /// Also delete what was made by hand, after showing it; only on a cluster that labctl built
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     own: TeardownFlags,
 }
@@ -17,10 +31,18 @@ impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
         let mut lab = Lab::open(&self.own.options(common))?;
         let (switch_to, own) = (self.exercise.as_deref(), self.own.choice(common));
+        let reach = match (self.keep, self.all) {
+            (true, _) => Reach::Nothing,
+            (_, true) => Reach::All,
+            _ => Reach::Exercise,
+        };
         if common.dry_run {
-            return common.print_plan(&reset::plan(&lab, switch_to, own).await?);
+            return common.print_plan(&reset::plan(&lab, switch_to, own, reach).await?);
         }
-        let done = reset::reset(&mut lab, switch_to, own, reset::Reach::Exercise).await?;
+        if self.all {
+            confirm(&reset::made_by_hand(&lab).await?).await?;
+        }
+        let done = reset::reset(&mut lab, switch_to, own, reach).await?;
         common.print(&done, |page| {
             page.paragraph(&format!(
                 "Objects deleted: {}. {} starts again at step 1.",
@@ -29,4 +51,19 @@ impl Args {
             done.notes.iter().for_each(|note| page.paragraph(note));
         })
     }
+}
+
+/// In a script, `--all` is the answer.
+async fn confirm(made_by_hand: &[String]) -> Result<()> {
+    if made_by_hand.is_empty() {
+        return Ok(());
+    }
+    terminal::note(format!("These were made by hand, and go too:\n  {}", made_by_hand.join("\n  ")));
+    if terminal::is_attended() && !terminal::agrees("Delete them?").await? {
+        bail!(
+            Failure::usage("nothing was deleted")
+                .hint("without `--all`, `reset` deletes only what the exercise made")
+        );
+    }
+    Ok(())
 }

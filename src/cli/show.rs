@@ -4,9 +4,9 @@ use serde_json::json;
 use super::Common;
 use crate::{
     lab::{Lab, State},
-    model::exercise::{Exercise, Values, blocks},
-    report::task::Task,
-    ui::{Tone, terminal},
+    model::exercise::{Action, Exercise, Values, blocks},
+    report::task::{self, Task},
+    ui::{Page, Tone, terminal},
 };
 
 /// Show the exercise, or one step's task and commands, with no answers
@@ -63,21 +63,45 @@ fn contents(exercise: &Exercise, done: &[usize], common: &Common) -> Result<()> 
         .clone()
         .map(|(number, done, title)| json!({"number": number, "title": title, "done": done}))
         .collect();
-    let document =
-        json!({"exercise": exercise.name, "title": exercise.title, "about": exercise.about, "steps": listed});
+    let observe: Vec<String> =
+        blocks(&exercise.observe.actions).map(|it| it.block(&exercise.variables)).collect();
+    let document = json!({"exercise": exercise.name, "title": exercise.title, "about": exercise.about, "steps": listed,
+    "setup": exercise.setup.as_ref().map(|setup| Task::new(exercise, setup, &exercise.variables, None)),
+    "observe": observe, "done_when": exercise.done_when, "write_down": exercise.write_down,
+    "seconds_allowed": exercise.time_limit.map(|limit| limit.as_secs()), "continues": exercise.continues, "needs": task::needs(exercise),
+    });
     common.print(document, |page| {
         page.heading(&exercise.title);
         page.paragraph(&exercise.about);
+        exercise.time_limit.iter().for_each(|limit| page.paragraph(&format!("Time limit: {} min", limit.as_secs() / 60)));
+        if exercise.continues {
+            page.paragraph("It continues another lab: `labctl reset --keep --exercise FILE` switches to it with the objects kept.");
+        }
+        let needs = task::needs(exercise);
+        if !needs.is_empty() {
+            page.heading("Needs");
+        }
+        needs.iter().for_each(|line| page.wrapped(Tone::Plain, "  ", line));
+        if let Some(setup) = &exercise.setup {
+            section(page, "Setup, which is step 0", &setup.about, &setup.actions, exercise);
+        }
         page.gap();
         let row = |(number, done, title): (usize, bool, &String)| {
             [number.to_string(), if done { "yes" } else { "no" }.to_owned(), title.clone()]
         };
         page.table(&["STEP", "DONE", "TASK"], steps.map(row));
-        if !exercise.teardown.is_empty() {
-            page.heading("Its Teardown commands, which run only with `--run-teardown`");
-        }
-        for action in blocks(&exercise.teardown) {
-            page.verbatim(Tone::Plain, "  ", &action.block(&exercise.variables));
-        }
+        section(page, "Observe, which `labctl observe` runs", &exercise.observe.about, &exercise.observe.actions, exercise);
+        task::closing(page, exercise);
+        section(page, "Its Teardown commands, which run only with `--run-teardown`", "", &exercise.teardown, exercise);
     })
+}
+
+fn section(page: &mut Page, title: &str, about: &str, actions: &[Action], exercise: &Exercise) {
+    if !about.is_empty() || !actions.is_empty() {
+        page.heading(title);
+    }
+    if !about.is_empty() {
+        page.wrapped(Tone::Plain, "  ", about);
+    }
+    blocks(actions).for_each(|action| page.verbatim(Tone::Plain, "  ", &action.block(&exercise.variables)));
 }

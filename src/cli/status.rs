@@ -33,10 +33,12 @@ pub fn print(lab: &Lab, common: &Common, reachable: Option<bool>) -> Result<()> 
     let (done, count) = (history.done_steps(), run.map(|run| run.steps));
     let next = count.and_then(|count| history.next_step(count));
     let changed = Vec::from_iter(history.changed.keys().copied().filter(|step| Some(*step) <= count));
+    let clock =
+        history.clock(jiff::Timestamp::now()).filter(|_| state.stage == Stage::Ready || next.is_none());
     let document = json!({
         "lab": lab.folder.name, "stage": state.stage, "topology": state.site.label(), "server": state.server,
         "reachable": reachable, "exercise": exercise, "steps": count, "done": done, "next": next,
-        "changed": changed,
+        "changed": changed, "time": clock,
     });
     common.print(document, |page| {
         let stage = match (state.stage, reachable) {
@@ -52,6 +54,7 @@ pub fn print(lab: &Lab, common: &Common, reachable: Option<bool>) -> Result<()> 
             ("Server:   ", state.server.clone()),
             ("Exercise: ", Some(exercise.clone())),
             ("Steps:    ", count.map(|count| format!("{count}; done: {}", numbers(&done)))),
+            ("Time:     ", clock.map(|clock| clock.to_string())),
             ("Changed:  ", (!changed.is_empty()).then(|| format!("{}, since last run", numbers(&changed)))),
         ];
         for (label, value) in rows {

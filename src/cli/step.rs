@@ -1,18 +1,22 @@
 use std::{ops::RangeInclusive, str::FromStr};
 
 use anyhow::{Result, bail};
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::Common;
 use crate::{
     base::error::Failure,
-    engine::{Mode, Observer},
+    engine::{Engine, Mode, Observer},
     lab::{Lab, consent},
     model::{
-        exercise::{Exercise, blocks},
+        exercise::{Exercise, Step, blocks},
         journal::{Entry, History, Note},
     },
-    report::{tally::Tally, task::Task},
+    report::{
+        tally::Tally,
+        task::{self, Task},
+    },
     ui::{Page, terminal},
 };
 
@@ -20,13 +24,13 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  labctl step 3")]
 pub struct Args {
-    /// A number, a range such as 2-5, or `next`
+    /// A number, a range such as 2-5, or `next`. Setup is step 0
     #[arg(value_name = "N|A-B|next")]
     steps: Selection,
     /// Do not run earlier steps first
     #[arg(long)]
     only: bool,
-    /// Take your guess before each step runs, and show it beside the answer
+    /// Ask each step's question before it runs, and show your guess beside the answer
     #[arg(long)]
     ask: bool,
 }
@@ -58,8 +62,7 @@ impl Args {
         if common.dry_run {
             let (earlier, asked) = self.choose(&exercise, &lab.history()?)?;
             let steps = exercise
-                .steps
-                .iter()
+                .all_steps()
                 .filter(|step| earlier.contains(&step.number) || asked.contains(&step.number));
             let commands = steps
                 .flat_map(|step| blocks(&step.actions).map(|action| (step.number, action.block(&values))));
@@ -81,18 +84,15 @@ impl Args {
         for number in &numbers {
             let step = exercise.step(*number)?;
             if self.ask && asked.contains(number) {
-                let task = Task::new(
-                    &exercise,
-                    step,
-                    &engine.values_with(&step.node_variables).await?,
-                    Some(lab.abilities()),
-                );
-                let text = ask_for_guess(&task).await?;
-                engine.recorder.record(Entry::Guess(Note { step: Some(*number), text }))?;
+                take_guess(&lab, &engine, &exercise, step).await?;
             }
             engine.step(&exercise, step, Mode::Run).await?;
         }
-        conclude(&lab, &exercise, &engine.recorder.history(), &numbers, common)
+        let concluded = conclude(&lab, &exercise, &engine.recorder.history(), &numbers, common);
+        if self.ask && terminal::is_attended() {
+            super::note::offer(&lab, &exercise).await?;
+        }
+        concluded
     }
 
     /// The earlier steps that must go first, and those that were asked for.
@@ -104,17 +104,28 @@ impl Args {
             }
         };
         let before = if self.only { 0 } else { asked.first().copied().unwrap_or(0) };
-        Ok(((1..before).filter(|step| history.done(*step).is_none()).collect(), asked))
+        let setup = history.due_setup(exercise).map(|setup| setup.number).filter(|_| before > 0);
+        Ok((
+            setup.into_iter().chain((1..before).filter(|step| history.done(*step).is_none())).collect(),
+            asked,
+        ))
     }
+}
+
+pub async fn take_guess(lab: &Lab, engine: &Engine, exercise: &Exercise, step: &Step) -> Result<()> {
+    let values = engine.values_with(&step.node_variables).await?;
+    let text = ask_for_guess(&Task::new(exercise, step, &values, Some(lab.abilities()))).await?;
+    engine.recorder.record(Entry::Guess(Note { step: Some(step.number), text }))
 }
 
 async fn ask_for_guess(task: &Task) -> Result<String> {
     let mut page = Page::plain_for_terminal();
     page.blank();
-    task.draw_commands(&mut page);
+    task.draw(&mut page);
+    let question = if task.question.is_some() { "Your answer: " } else { "What will the server answer? " };
     terminal::note(page.as_str());
     loop {
-        match terminal::prompt("What will the server answer? ").await? {
+        match terminal::prompt(question).await? {
             Some(guess) if guess.is_empty() => terminal::note("Any guess will do, even \"no idea\"."),
             Some(guess) => return Ok(guess),
             None => bail!(
@@ -154,6 +165,15 @@ pub fn conclude(
     let document = json!({"exercise": exercise.name, "server": lab.state.server, "steps": steps, "predictions": predictions, "failed_commands": failed});
     common.print(document, |_| {})?;
     if history.next_step(exercise.steps.len()).is_none() {
+        let mut page = Page::plain_for_terminal();
+        history
+            .clock(Timestamp::now())
+            .iter()
+            .for_each(|clock| page.paragraph(&format!("Time taken: {clock}.")));
+        task::closing(&mut page, exercise);
+        if !page.as_str().is_empty() {
+            terminal::note(format!("\n{}", page.as_str()));
+        }
         terminal::hint(format!("every step has run; {} prints the table", lab.folder.command("expect")));
     }
     common.enforce(Tally { predictions: &predictions, failed_commands: &failed }.faults_of_steps())

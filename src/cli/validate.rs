@@ -5,7 +5,8 @@ use super::Common;
 use crate::{
     model::exercise::Action,
     provider::topology::{self, Topology},
-    ui::terminal,
+    report::task,
+    ui::{Tone, terminal},
 };
 
 /// Check an exercise or a topology file, with no cluster
@@ -29,7 +30,7 @@ impl Args {
         let exercise = crate::load::exercise(&crate::load::reference(&self.path)?)?;
         exercise.values(&common.options().set)?;
         exercise.warnings.iter().for_each(terminal::warn);
-        for (place, placeholder) in exercise.actions().flat_map(Action::unfilled) {
+        for (place, placeholder) in exercise.unasked_actions().flat_map(Action::unfilled) {
             terminal::warn(format!("{place}: the placeholder `{placeholder}` is not filled"));
         }
         let (name, steps) = (&exercise.name, exercise.steps.len());
@@ -46,6 +47,7 @@ impl Args {
             page.paragraph(&format!(
                 "Steps: {steps}, of which manual: {manual}. Predictions: {predictions}."
             ));
+            task::needs(&exercise).iter().for_each(|line| page.wrapped(Tone::Plain, "Needs: ", line));
         })
     }
 }

@@ -7,6 +7,7 @@ use super::{
     Engine,
     answer::{Answer, Answers},
     attempt::{Attempt, Effect},
+    by_hand,
     commands::{self, ShellExecutor},
     page::Examiner,
 };
@@ -94,11 +95,11 @@ impl Engine {
                 None => self.act(action, attempt, shell, examiner).await?,
             };
             if let Some(command) = action.command().filter(|_| fence_ended_at.is_some()) {
-                answer = examiner.passed_over(action, command, answer, shell);
+                answer = examiner.take_as_given(action, command, answer, shell);
             }
             answer.show(&action.show);
             attempt.had(answer.effect);
-            if action.command().is_none() || !attempt.checks_only() {
+            if action.command().is_none() || !attempt.checks_only() || answer.run.is_some() {
                 let failure = failed_command(action, &typed, &answer);
                 self.tell(
                     &mut transcript,
@@ -162,12 +163,28 @@ impl Engine {
             }
             self.ledger.own(&address, Proof::ByController, &Value::Null)?;
         }
+        let typed = attempt.typed.get(&action.place);
         match &action.verb {
-            Verb::Api(operation) => match api.execute(operation, action.show.is_empty(), attempt).await {
-                Err(error) if action.on_failure == OnFailure::IsAnswer => excuse(error, shell).await,
-                answered => answered,
-            },
-            _ if attempt.checks_only() => Ok(Answer::only_checking()),
+            Verb::Api(operation) => {
+                let mut answer = match api.execute(operation, action.show.is_empty(), attempt).await {
+                    Err(error) if action.on_failure == OnFailure::IsAnswer => excuse(error, shell).await?,
+                    answered => answered?,
+                };
+                typed
+                    .filter(|_| !action.only_reads())
+                    .into_iter()
+                    .for_each(|typed| by_hand::complete(&mut answer, typed));
+                Ok(answer)
+            }
+            _ if attempt.checks_only() => Ok(match (typed, action.command()) {
+                (None, _) => {
+                    Answer::not_measured("it was not run in `labctl shell`, and a check runs no commands")
+                }
+                (Some(typed), Some(command)) if !typed.is_masked => {
+                    examiner.take_as_given(action, command, by_hand::answer(typed), shell)
+                }
+                (Some(typed), _) => by_hand::answer(typed),
+            }),
             Verb::Command(command) => {
                 command.check_values(shell.values)?;
                 examiner.command(action, command, shell).await

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use crate::model::{
     Address,
-    exercise::Document,
-    journal::{History, Judgement, Owned, StepRun, Verdict},
+    exercise::{Document, Place},
+    journal::{History, Judgement, Owned, StepRun, Typed, Verdict},
 };
 
 const LONGEST_GENERATED_NAME: usize = 63;
@@ -47,6 +47,9 @@ pub struct Attempt {
     is_late: bool,
     /// It, or an earlier step, touches what a node's servers run from.
     pub may_stop_servers: bool,
+    /// For a check: what the learner typed for each action.
+    pub typed: HashMap<Place, Typed>,
+    pub only_glances: bool,
     effect: Effect,
     /// What earlier goes made, by collection, until this one has met it.
     made_before: RefCell<HashMap<String, VecDeque<Address>>>,
@@ -65,6 +68,8 @@ impl Attempt {
             is_edited: false,
             is_late: false,
             may_stop_servers: false,
+            typed: HashMap::new(),
+            only_glances: false,
             effect: Effect::None,
             made_before: RefCell::default(),
             work: RefCell::default(),
@@ -129,7 +134,7 @@ impl Attempt {
 
     /// What has passed will not come again, so a rehearsal looks once and does not wait.
     pub fn deadline(&self, asked: Duration) -> Duration {
-        if self.only_rehearses() { Duration::ZERO } else { asked }
+        if self.only_rehearses() || self.only_glances { Duration::ZERO } else { asked }
     }
 
     /// Whether this go saw the situation that the step's text speaks of.

@@ -87,6 +87,9 @@ impl Engine {
             faults.push(format!("and {more} more"));
         }
         let show = self.folder.command(&format!("show {}", step.number));
+        let right: Vec<String> =
+            work.objects.iter().take(FAULTS_NAMED).map(|(address, _)| address.to_string()).collect();
+        faults.extend((!right.is_empty()).then(|| format!("right so far: {}", right.join(", "))));
         let message = format!("step {}: {}", step.number, faults.join("\n"));
         bail!(
             Failure::requirement(message)
@@ -123,7 +126,11 @@ impl Inspection<'_> {
         }
         let Some(object) = cluster.find(&address.path()).await? else {
             if !action.may_fail() && !self.sequel.deletes(&address, position) {
-                self.faults.push(format!("{address} does not exist{}", address.whereabouts()));
+                let file = action.sends().map_or("", |manifest| &manifest.file);
+                self.faults.push(format!(
+                    "{address} does not exist{}; it is wanted as in {file}",
+                    address.whereabouts()
+                ));
             }
             return Ok(None);
         };

@@ -41,7 +41,7 @@ impl Engine {
             answers: &transcript.answers,
             shadow: &transcript.shadow,
             recorder: &self.recorder,
-            release: Release::of_server(&self.server),
+            release: self.release(),
             is_hindsight: mode == Mode::Check,
             values,
             rows,

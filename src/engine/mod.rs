@@ -4,6 +4,7 @@ mod actions;
 mod answer;
 mod api;
 mod attempt;
+pub mod by_hand;
 mod cleanup;
 mod commands;
 mod expect;
@@ -13,6 +14,7 @@ mod inspection;
 mod judge;
 mod ledger;
 mod nodes;
+mod observe;
 mod outage;
 mod outcome;
 mod page;
@@ -25,6 +27,7 @@ mod seams;
 mod seating;
 mod sequel;
 mod step;
+mod supplies;
 mod sweep;
 mod tenants;
 mod tuning;
@@ -38,7 +41,7 @@ use anyhow::Result;
 use self::{
     api::ApiExecutor, attempt::Attempt, cleanup::Cleanup, commands::ShellExecutor, health::Health,
     ledger::Ledger, nodes::NodeList, page::Examiner, preconditions::Admission, sweep::Sweep,
-    tenants::Tenants, vault::Vault, witness::Witness,
+    tenants::Tenants, witness::Witness,
 };
 pub use self::{
     attempt::Mode,
@@ -46,13 +49,14 @@ pub use self::{
     page::Manner,
     recorder::{Observer, Recorder},
     seams::{Ground, Survey, TableRow, Topic},
+    vault::Vault,
 };
 use crate::{
     api::{Cluster, Discovery, UrlMap},
     base::{error::Failure, release::Release},
     model::{
         Abilities,
-        exercise::{Exercise, NodeVariable, Values},
+        exercise::{Asset, Exercise, NodeVariable, Values},
     },
     store::{Folder, Journal},
     ui::terminal,
@@ -64,6 +68,9 @@ pub struct Limits {
     pub offline: bool,
     /// For each command of the lab's shell.
     pub deadline: Option<Duration>,
+    pub trusts: bool,
+    /// A check that is repeated until it passes: it waits for nothing, and disturbs nothing.
+    pub only_glances: bool,
 }
 
 /// What a lab lends to the engine.
@@ -157,11 +164,21 @@ impl Engine {
 
     /// Stops the command that was running when labctl was interrupted, and names what it made unseen.
     pub async fn catch_up(&self) -> Result<()> {
-        if self.recorder.history().was_cut_short() {
+        if self.recorder.history().was_cut_short() && !self.limits.only_glances {
             let stdout = self.ground.shell_home().shell().last_output().await?;
             self.witness().unproved(&stdout).iter().for_each(terminal::warn);
         }
         Ok(())
+    }
+
+    fn release(&self) -> Option<Release> {
+        Release::of_server(&self.server)
+    }
+
+    /// None where the commands run in the home folder, and not in a scratch folder.
+    fn assets<'a>(&self, exercise: &'a Exercise) -> Option<&'a [Asset]> {
+        (self.manner.is_test || exercise.is_plain_page || !exercise.assets.is_empty())
+            .then_some(&exercise.assets)
     }
 
     fn witness(&self) -> Witness<'_> {
@@ -199,8 +216,6 @@ impl Engine {
         attempt: &Attempt,
         values: &'a Values,
     ) -> ShellExecutor<'a> {
-        let has_folder_of_its_own =
-            self.manner.is_test || exercise.is_plain_page || !exercise.assets.is_empty();
         ShellExecutor {
             health: self.health(attempt),
             witness: self.witness(),
@@ -209,10 +224,10 @@ impl Engine {
             values,
             abilities: self.abilities,
             limits: self.limits,
-            release: Release::of_server(&self.server),
+            release: self.release(),
             line: None,
             map: UrlMap([&self.map.0[..], &exercise.tree.map].concat()),
-            assets: has_folder_of_its_own.then_some(&exercise.assets),
+            assets: self.assets(exercise),
         }
     }
 }

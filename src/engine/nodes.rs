@@ -137,9 +137,15 @@ impl NodeList {
         Ok(&self.node(role).await?.name)
     }
 
-    pub async fn control_planes<'a>(&self, machines: Option<&'a dyn Nodes>) -> Result<Vec<&'a dyn Machine>> {
-        let planes = self.all().await?.iter().filter(|node| node.role == Role::ControlPlane);
-        Ok(planes.filter_map(|node| node.machine(machines?)).collect())
+    /// Those of one role, or all. None where labctl has no login.
+    pub async fn machines<'a>(
+        &self,
+        machines: Option<&'a dyn Nodes>,
+        role: Option<Role>,
+    ) -> Result<Vec<&'a dyn Machine>> {
+        let Some(machines) = machines else { return Ok(Vec::new()) };
+        let nodes = self.all().await?.iter().filter(|node| role.is_none_or(|role| node.role == role));
+        Ok(nodes.filter_map(|node| node.machine(machines)).collect())
     }
 
     /// The machine that plays a role.

@@ -100,8 +100,7 @@ fn is_refusal(output: &str) -> bool {
     let mut lines = output.lines().filter(|line| !is_ailing(line));
     lines.any(|line| {
         line.starts_with("Error from server")
-            || line.contains(" is invalid")
-            || line.contains(" is forbidden")
+            || [" is invalid", " is forbidden", "no matches for kind"].iter().any(|it| line.contains(it))
     })
 }
 

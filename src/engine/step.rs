@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::{Engine, Mode, actions::Transcript, attempt::Attempt, inspection::Work};
+use super::{Engine, Mode, actions::Transcript, attempt::Attempt, by_hand, inspection::Work};
 use crate::{
     base::error::Failure,
     compare::Shadow,
@@ -19,10 +19,16 @@ impl Engine {
         self.brace_for(exercise, number, mode).await?;
         if mode == Mode::Run && !self.recorder.history().has_begun() {
             self.admission().check_preconditions(exercise).await?;
+            self.supply(exercise).await?;
         }
         self.catch_up().await?;
         let mut attempt = Attempt::at(number, mode, &self.recorder.history());
         attempt.may_stop_servers = exercise.may_stop_servers(number);
+        if mode == Mode::Check {
+            let values = self.values_with(&step.node_variables).await?;
+            attempt.typed = by_hand::goes(exercise, step, &self.recorder.history().typed, &values);
+            attempt.only_glances = self.limits.only_glances;
+        }
         if mode == Mode::Run && step.actions.iter().any(|action| action.command().is_some()) {
             // A step that cannot start is no attempt.
             let values = self.values_with(&step.node_variables).await?;
@@ -122,7 +128,8 @@ impl Engine {
             }
         }
         let ending = match attempt.mode {
-            Mode::Check if self.can_check(step) => Ending::Checked,
+            Mode::Check if self.can_check(step) || !attempt.typed.is_empty() => Ending::Checked,
+            Mode::Check if attempt.only_glances => Ending::Manual,
             Mode::Check => {
                 terminal::note(format!(
                     "Step {} has nothing that labctl can look at. It is recorded as done, on your word.",

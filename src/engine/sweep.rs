@@ -55,6 +55,11 @@ impl Sweep<'_> {
         Ok(made.len())
     }
 
+    /// What it would delete.
+    pub async fn plan(&self) -> Result<Vec<Address>> {
+        Ok(self.find().await?.made.into_iter().map(|(address, _)| address).collect())
+    }
+
     async fn find(&self) -> Result<Findings> {
         let cluster = self.cleanup.cluster.unrecorded();
         let resources = self.discovery.deletable().await?;

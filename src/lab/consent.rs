@@ -12,6 +12,12 @@ use crate::{
 
 /// Asks once for each content of an exercise's files. Commands on a lab's node need no consent.
 pub async fn require(exercise: &Exercise, abilities: Abilities, is_given: bool) -> Result<()> {
+    let has_commands = exercise.unasked_actions().any(|action| action.command().is_some());
+    if has_commands || is_given { require_for_all(exercise, abilities, is_given).await } else { Ok(()) }
+}
+
+/// The same, where those under Observe would run too.
+pub async fn require_for_all(exercise: &Exercise, abilities: Abilities, is_given: bool) -> Result<()> {
     if abilities.shell != ShellPlace::ThisComputer || !exercise.has_commands() {
         return Ok(());
     }
@@ -43,8 +49,5 @@ async fn ask(exercise: &Exercise) -> Result<()> {
         terminal::note("Those under Teardown run only with `--run-teardown`.");
     }
     terminal::note("These commands would run on this computer, as you. Nothing confines them.");
-    match terminal::prompt("Run them? [y/N] ").await?.unwrap_or_default().to_lowercase().as_str() {
-        "y" | "yes" => Ok(()),
-        _ => bail!(refusal("and you declined")),
-    }
+    if terminal::agrees("Run them?").await? { Ok(()) } else { bail!(refusal("and you declined")) }
 }

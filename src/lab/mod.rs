@@ -1,5 +1,6 @@
 //! A lab's life: bringing it up, running in it, resetting it and taking it down.
 
+pub mod by_hand;
 mod connection;
 pub mod consent;
 pub mod down;

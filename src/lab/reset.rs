@@ -29,6 +29,8 @@ pub struct Reset {
 /// What a reset deletes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
+    /// The next exercise takes up this one's objects, and its shell.
+    Nothing,
     Exercise,
     /// Also what anybody has made by hand since the cluster was built.
     All,
@@ -36,7 +38,11 @@ pub enum Reach {
 
 /// `switch_to` names another exercise.
 pub async fn reset(lab: &mut Lab, switch_to: Option<&str>, own: OwnTeardown, reach: Reach) -> Result<Reset> {
-    let (mut state, exercise, values) = next(lab, switch_to)?;
+    let (state, exercise, values) = next(lab, switch_to)?;
+    if reach == Reach::Nothing {
+        let engine = lab.engine(values).await?;
+        return start_over(lab, &engine, state, exercise).await;
+    }
     let sweeps_since = sweep_start(lab, reach)?;
     own.carry_out(lab).await?;
     restore::carry_out(lab, Purpose::BeforeReset).await?;
@@ -52,16 +58,35 @@ pub async fn reset(lab: &mut Lab, switch_to: Option<&str>, own: OwnTeardown, rea
     lab.provider()?.furnish(exercise.takes_default_class()).await?;
     // The shell's jobs could edit files until now, and encrypted Secrets stood in the way.
     restore::carry_out(lab, Purpose::Resume).await?;
-    retune(lab, &exercise.requires.control_plane).await?;
-    state.tuning = lab.state.tuning.clone();
-    engine.recorder.record(up::run_started(lab, &exercise))?;
-    lab.state = state;
-    lab.save()?;
-    Ok(Reset { exercise: exercise.name, deleted, notes })
+    Ok(Reset { deleted, notes, ..start_over(lab, &engine, state, exercise).await? })
 }
 
-pub async fn plan(lab: &Lab, switch_to: Option<&str>, own: OwnTeardown) -> Result<Vec<String>> {
+async fn start_over(lab: &mut Lab, engine: &Engine, state: State, exercise: Exercise) -> Result<Reset> {
+    retune(lab, &exercise.requires.control_plane).await?;
+    engine.recorder.record(up::run_started(lab, &exercise))?;
+    lab.state = State { tuning: lab.state.tuning.clone(), ..state };
+    lab.save()?;
+    Ok(Reset { exercise: exercise.name, deleted: 0, notes: Vec::new() })
+}
+
+/// What [`Reach::All`] would delete besides the exercise's own objects.
+pub async fn made_by_hand(lab: &Lab) -> Result<Vec<String>> {
+    lab.require_ready()?;
+    let Some(since) = sweep_start(lab, Reach::All)? else { return Ok(Vec::new()) };
+    let engine = lab.engine(Values::new()).await?;
+    let mut made = engine.sweep(since).plan().await?;
+    made.retain(|address| engine.recorder.history().owned.at(address).is_none());
+    Ok(made.iter().map(|address| format!("{address}{}", address.whereabouts())).collect())
+}
+
+pub async fn plan(lab: &Lab, switch_to: Option<&str>, own: OwnTeardown, reach: Reach) -> Result<Vec<String>> {
     let (state, exercise, values) = next(lab, switch_to)?;
+    let start = format!("start {} from step 1", exercise.name);
+    let by_hand = match reach {
+        Reach::Nothing => return Ok(vec![format!("{start}, and keep every object")]),
+        Reach::Exercise => Vec::new(),
+        Reach::All => made_by_hand(lab).await?,
+    };
     let own_plan = own.plan(lab)?;
     let restores = restore::lines(lab, Purpose::BeforeReset).await?;
     let deletions = async {
@@ -70,7 +95,8 @@ pub async fn plan(lab: &Lab, switch_to: Option<&str>, own: OwnTeardown) -> Resul
     Ok([
         own_plan,
         restore::followed_by(restores, deletions.await)?,
-        vec![format!("start {} from step 1", exercise.name)],
+        by_hand.iter().map(|object| format!("delete {object}, which was made by hand")).collect(),
+        vec![start],
     ]
     .concat())
 }
@@ -92,7 +118,7 @@ fn sweep_start(lab: &Lab, reach: Reach) -> Result<Option<Timestamp>> {
     let refuse =
         |why: &str| Failure::usage(why).hint("without `--all`, `reset` deletes what the exercise made");
     match (reach, lab.state.ready_at) {
-        (Reach::Exercise, _) => Ok(None),
+        (Reach::Nothing | Reach::Exercise, _) => Ok(None),
         _ if lab.abilities().borrowed => {
             bail!(refuse("labctl did not build this cluster, so it does not empty it"))
         }

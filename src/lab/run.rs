@@ -69,6 +69,10 @@ pub async fn run_through(lab: &mut Lab, exercise: &Exercise, observer: Observer)
     up::bring_up(lab, exercise, Phase::Ready).await?;
     let (_, engine) = lab.at_work().await?;
     engine.recorder.observe(Some(observer));
+    let setup = engine.recorder.history().due_setup(exercise);
+    if let Some(setup) = setup {
+        engine.step(exercise, setup, Mode::Run).await?;
+    }
     let next = || engine.recorder.history().next_step(exercise.steps.len());
     while let Some(number) = next() {
         engine.step(exercise, exercise.step(number)?, Mode::Run).await?;
@@ -79,7 +83,7 @@ pub async fn run_through(lab: &mut Lab, exercise: &Exercise, observer: Observer)
 pub async fn plan(order: &Order, keep: bool, options: &Options) -> Result<Vec<String>> {
     let (exercise, _) = options.exercise(&order.new_state(options)?)?;
     let mut plan = up::plan(order, None, None, options).await?;
-    plan.extend(exercise.steps.iter().map(|step| format!("step {}: {}", step.number, step.title)));
+    plan.extend(exercise.all_steps().map(|step| format!("step {}: {}", step.number, step.title)));
     plan.push("print the Expect table".to_owned());
     plan.extend((!keep).then(|| "tear the lab down".to_owned()));
     Ok(plan)

@@ -140,6 +140,7 @@ pub(super) fn run_started(lab: &Lab, exercise: &Exercise) -> Entry {
         title: exercise.title.clone(),
         topology: lab.state.site.label(),
         steps: exercise.steps.len(),
+        seconds_allowed: exercise.time_limit.map(|limit| limit.as_secs()),
     })
 }
 

@@ -79,6 +79,18 @@ pub fn page(reference: &str) -> Result<Exercise> {
     Ok(Exercise { tree: tree.settings, ..exercise })
 }
 
+/// For the Markdown page of this [`reference`].
+pub fn renewed_sidecar(reference: &str) -> Result<markdown::Refreshed> {
+    let path = Path::new(reference);
+    let (Some(dir), Some(file), true) = (path.parent(), path.file_name(), markdown::is_markdown(reference))
+    else {
+        bail!(
+            Failure::usage(format!("`{reference}` is not a Markdown page")).hint("only those have sidecars")
+        );
+    };
+    markdown::renewed_sidecar(dir, &file.to_string_lossy(), &Tree::above(dir)?)
+}
+
 /// Words are ASCII here. With Unicode's, the patterns take longer to compile than a page takes to read.
 fn pattern(text: &str) -> regex::Regex {
     let ascii = text.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[[:word:]]");

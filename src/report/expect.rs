@@ -1,4 +1,4 @@
-//! Expect on the terminal: the tables, then the findings.
+//! Expect on the terminal: the claims and the findings, then what lies behind them.
 
 use super::{steps, tally::Tally};
 use crate::{
@@ -15,15 +15,8 @@ pub fn draw(page: &mut Page, outcome: &Outcome, storage: &Overview, exercise: &E
     if !outcome.complete {
         page.paragraph("Not every step has run, so this is not the final table.");
     }
-    if !exercise.expect.about.is_empty() {
-        page.paragraph(&exercise.expect.about);
-    }
-    if !outcome.commands.is_empty() {
-        page.gap();
-    }
-    outcome.commands.iter().for_each(|record| steps::action(page, record));
     if !outcome.tables_hidden {
-        tables::overview(page, storage);
+        tables::only_claims(page, storage);
     }
     let tally = Tally::of(outcome);
     findings(page, tally);
@@ -31,6 +24,18 @@ pub fn draw(page: &mut Page, outcome: &Outcome, storage: &Overview, exercise: &E
         page.heading(&failures);
         tally.unexpected().for_each(|failed| page.wrapped(Tone::Notable, "  ", &failed.to_string()));
     }
+    if !outcome.tables_hidden {
+        tables::after_claims(page, storage);
+    }
+    if !exercise.expect.about.is_empty() {
+        page.gap();
+        page.paragraph(&exercise.expect.about);
+    }
+    if !outcome.commands.is_empty() {
+        page.gap();
+    }
+    outcome.commands.iter().for_each(|record| steps::action(page, record));
+    super::task::closing(page, exercise);
     if let Some(question) = exercise.read_on.as_ref().filter(|_| outcome.complete) {
         page.gap();
         page.wrapped(Tone::Plain, "Read on: ", &question.text);

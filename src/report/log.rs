@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::{
     model::{
         Exchange,
-        journal::{CommandRun, Ending, Entry, Record, StepEnd},
+        journal::{CommandRun, Ending, Entry, Record, StepEnd, Typed},
     },
     ui::{Page, Tone},
 };
@@ -18,7 +18,7 @@ pub fn index(page: &mut Page, records: &[Record]) {
                 let path = path.split('?').next().unwrap_or_default();
                 page.verbatim(Tone::Plain, "", &format!("{time}  {status} {method} {path}"));
             }
-            Entry::Command(run) => {
+            Entry::Command(run) | Entry::Typed(Typed { run, .. }) => {
                 let first_line = run.command.lines().next().unwrap_or_default();
                 page.verbatim(
                     Tone::Plain,
@@ -36,7 +36,7 @@ pub fn whole(page: &mut Page, records: &[Record]) {
     for record in records {
         match &record.entry {
             Entry::Exchange(exchange) => whole_exchange(page, exchange),
-            Entry::Command(run) => whole_command(page, run),
+            Entry::Command(run) | Entry::Typed(Typed { run, .. }) => whole_command(page, run),
             _ => landmark(page, record),
         }
     }

@@ -1,9 +1,12 @@
 //! A step on the terminal, drawn entry by entry while it runs.
 
+use serde_json::Value;
+
 use super::tally::Tally;
 use crate::{
+    model::exercise::as_text,
     model::journal::{
-        ActionRecord, Ending, Entry, FailedCommand, Judgement, Line, StepEnd, StepHeading, Verdict,
+        ActionRecord, Ending, Entry, FailedCommand, Judgement, Line, StepEnd, StepHeading, Typed, Verdict,
     },
     ui::{Page, Tone},
 };
@@ -25,7 +28,7 @@ impl StepView {
 
     pub fn progress(&self, entry: &Entry) -> Option<String> {
         let Entry::StepStarted(StepHeading { number, title, .. }) = entry else { return None };
-        Some(format!("Step {number} of {}: {title}", self.count))
+        Some(heading(*number, self.count, title))
     }
 
     pub fn draw(&mut self, page: &mut Page, entry: &Entry) {
@@ -57,6 +60,27 @@ impl StepView {
             }
             _ => {}
         }
+    }
+}
+
+pub fn heading(number: usize, count: usize, title: &str) -> String {
+    if number == 0 { title.to_owned() } else { format!("Step {number} of {count}: {title}") }
+}
+
+/// A learner's command, in the form of an action.
+pub fn typed(typed: &Typed) -> ActionRecord {
+    let run = &typed.run;
+    let lines = [
+        (!run.stdout.is_empty()).then(|| Line::Output(run.stdout.clone())),
+        (!run.stderr.is_empty()).then(|| Line::Stderr(run.stderr.clone())),
+        run.exit
+            .map_or(Some("stopped".to_owned()), |code| (code != 0).then(|| format!("exit code {code}")))
+            .map(Line::Status),
+    ];
+    ActionRecord {
+        command: run.command.clone(),
+        lines: lines.into_iter().flatten().collect(),
+        ..ActionRecord::default()
     }
 }
 
@@ -113,10 +137,27 @@ fn ending(page: &mut Page, end: &StepEnd, guess: Option<String>) {
         page.blank();
     }
     guess.iter().for_each(|guess| page.wrapped(Tone::Strong, "Your guess: ", guess));
-    end.predictions.iter().for_each(|prediction| judgement(page, prediction));
+    for prediction in &end.predictions {
+        judgement(page, prediction);
+        if end.ending == Ending::Checked && prediction.verdict == Verdict::Differs {
+            page.wrapped(Tone::Plain, "  wanted: ", &wanted(&prediction.expected));
+        }
+    }
     if let Some(question) = &end.question {
         page.blank();
         page.wrapped(Tone::Plain, "Question: ", question);
+    }
+}
+
+fn wanted(expected: &Value) -> String {
+    match expected {
+        Value::Null => "(absent)".to_owned(),
+        Value::Object(labelled) => labelled
+            .iter()
+            .map(|(label, value)| format!("{label}: {}", wanted(value)))
+            .collect::<Vec<_>>()
+            .join("; "),
+        value => as_text(value),
     }
 }
 

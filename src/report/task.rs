@@ -5,10 +5,13 @@ use serde::Serialize;
 use crate::{
     model::{
         Abilities,
-        exercise::{Action, Exercise, Step, Values, blocks},
+        exercise::{Action, Exercise, Step, Values, blocks, needs::Needs},
     },
     ui::{Page, Tone},
 };
+
+/// Not worth listing as needs.
+const EVERYWHERE: &str = "alias awk base64 break cat cd chmod continue cp cut date diff echo env exit export false find grep head kill local ls mkdir mv printf read return rm sed seq set sleep sort source tail tee test timeout touch tr true uniq unset wait wc xargs";
 
 #[derive(Serialize)]
 pub struct Task {
@@ -17,7 +20,7 @@ pub struct Task {
     title: String,
     about: String,
     commands: Vec<String>,
-    question: Option<String>,
+    pub question: Option<String>,
 }
 
 impl Task {
@@ -40,21 +43,47 @@ impl Task {
         }
     }
 
-    /// The task without its question, which may give the answer away.
-    pub fn draw_commands(&self, page: &mut Page) {
-        page.heading(&format!("Step {} of {}: {}", self.number, self.of, self.title));
+    pub fn draw(&self, page: &mut Page) {
+        page.heading(&super::steps::heading(self.number, self.of, &self.title));
         page.paragraph(&self.about);
         for command in &self.commands {
             page.gap();
             page.verbatim(Tone::Plain, "", command);
         }
-    }
-
-    pub fn draw(&self, page: &mut Page) {
-        self.draw_commands(page);
         if let Some(question) = &self.question {
             page.gap();
             page.wrapped(Tone::Plain, "Question: ", question);
         }
     }
+}
+
+/// When the exercise counts as done, and what to note of it.
+pub fn closing(page: &mut Page, exercise: &Exercise) {
+    for (label, text) in [("Done when: ", &exercise.done_when), ("Write down: ", &exercise.write_down)] {
+        if !text.is_empty() {
+            page.gap();
+            page.wrapped(Tone::Plain, label, text);
+        }
+    }
+}
+
+/// What it takes for granted, or declares, a line for each kind.
+pub fn needs(exercise: &Exercise) -> Vec<String> {
+    let (Needs { mut programs, paths }, requires) = (Needs::of(exercise), &exercise.requires);
+    programs.retain(|name, _| !EVERYWHERE.split(' ').any(|usual| usual == name));
+    let kinds = [
+        ("Programs", programs.into_keys().collect()),
+        ("Paths", paths.into_keys().collect()),
+        ("Packages", requires.packages.clone()),
+        ("Folders", requires.folders.iter().map(|copy| format!("~/{}", copy.to)).collect()),
+        (
+            "Control plane",
+            requires.control_plane.all_flags().map(|(_, name, value)| format!("--{name}={value}")).collect(),
+        ),
+    ];
+    kinds
+        .iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(kind, names)| format!("{kind}: {}", names.join(", ")))
+        .collect()
 }

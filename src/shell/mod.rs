@@ -5,6 +5,8 @@
 
 mod ended;
 mod input;
+pub mod learner;
+pub mod supplies;
 
 use std::{path::Path, time::Duration};
 

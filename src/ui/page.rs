@@ -133,7 +133,7 @@ impl Page {
     }
 }
 
-fn between_words(width: usize) -> textwrap::Options<'static> {
+pub(super) fn between_words(width: usize) -> textwrap::Options<'static> {
     textwrap::Options::new(width)
         .break_words(false)
         .word_separator(textwrap::WordSeparator::AsciiSpace)

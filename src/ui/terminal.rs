@@ -1,13 +1,18 @@
 //! The only way to stdout and stderr. Data goes to the first, progress and hints to the second.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, IsTerminal, Write},
+    sync::atomic::{AtomicBool, Ordering},
+    time::Duration,
+};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-pub use super::screen::{clean, note};
+pub use super::screen::{clean, note, width};
 use super::{
     Page,
+    page::between_words,
     screen::{suspend, write_err},
 };
 use crate::base::{error::Failure, files::Versioned, secrets, text};
@@ -79,6 +84,33 @@ pub async fn prompt(question: &str) -> Result<Option<String>> {
     Ok(line.context("cannot read standard input")?.map(|line| line.trim().to_owned()))
 }
 
+pub async fn agrees(question: &str) -> Result<bool> {
+    let answer = prompt(&format!("{question} [y/N] ")).await?.unwrap_or_default();
+    Ok(matches!(answer.to_lowercase().as_str(), "y" | "yes"))
+}
+
+static IS_LENT: AtomicBool = AtomicBool::new(false);
+
+/// Ctrl-C meanwhile is meant for the program that `work` waits for.
+pub async fn leaving_interrupts_to<T>(work: impl Future<Output = T>) -> T {
+    IS_LENT.store(true, Ordering::Relaxed);
+    let result = work.await;
+    // The interrupt that ended the program may not have been taken yet.
+    tokio::time::sleep(Duration::from_millis(20)).await;
+    IS_LENT.store(false, Ordering::Relaxed);
+    result
+}
+
+/// Returns when the user interrupts this command.
+pub async fn interrupt() {
+    while tokio::signal::ctrl_c().await.is_ok() && IS_LENT.load(Ordering::Relaxed) {}
+}
+
+/// Whether somebody is there to answer a question.
+pub fn is_attended() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal() && io::stderr().is_terminal()
+}
+
 pub fn hint(message: impl AsRef<str>) {
     labelled(console::style("hint:").cyan(), message.as_ref());
 }
@@ -93,5 +125,11 @@ pub fn report(failure: &Failure) {
 }
 
 fn labelled(label: console::StyledObject<&str>, message: &str) {
-    write_err(&format!("{} {}", label.bold().for_stderr(), clean(&secrets::mask(message))));
+    let text = format!("{} {}", label.bold().for_stderr(), clean(&secrets::mask(message)));
+    // A script may look for the words on one line.
+    if io::stderr().is_terminal() {
+        write_err(&textwrap::fill(&text, between_words(width())));
+    } else {
+        write_err(&text);
+    }
 }

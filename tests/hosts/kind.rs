@@ -131,7 +131,7 @@ fn pages_take_turns_on_one_cluster_with_three_control_planes() {
         lab.sandbox.write(&format!("docs/{name}.md"), page);
     }
     let test = lab.labctl("test docs --topology three.yaml --strict -o json").success();
-    assert_eq!(test.stderr.matches("making the nodes").count(), 1, "{test}");
+    assert_eq!(test.stderr.matches("a: ready").count(), 1, "{test}");
     let report = test.json();
     let results: Vec<&Value> =
         report["pages"].as_array().unwrap().iter().map(|page| &page["result"]).collect();

@@ -100,7 +100,7 @@ impl Rig {
         let mut command = self.sandbox.command(&[]);
         if let Some(place) = self.under {
             command = self.sandbox.program(SCRIPT);
-            command.args([place, env!("CARGO_BIN_EXE_labctl")]);
+            command.arg(place).arg(crate::support::labctl());
         }
         command.env("LABCTL_STATE_DIR", &self.state_dir).arg("--offline").args(line.split(' '));
         if self.under != Some("with-kind") && (line.starts_with("up") || line.starts_with("run")) {

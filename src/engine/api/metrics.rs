@@ -15,6 +15,7 @@ use crate::{
     model::{
         exercise::{MetricQuery, Need, Part, Test},
         journal::Line,
+        topology::Role,
         tuning::Component,
     },
     ui::progress,
@@ -79,7 +80,7 @@ impl ApiExecutor<'_> {
                     return fetch(&port, "/metrics").await;
                 }
                 let mut exposition = Err(format!("this lab cannot reach the port of {component}"));
-                for machine in self.nodes.control_planes(self.ground.nodes()).await? {
+                for machine in self.nodes.machines(self.ground.nodes(), Some(Role::ControlPlane)).await? {
                     exposition = fetch_on(machine, query).await?;
                     if exposition.is_ok() {
                         break;

@@ -16,9 +16,11 @@ use crate::{
         exercise::{ObjectName, Part, Template},
         journal::{Entry, Line},
     },
-    ui::{Page, Tone, progress},
+    ui::{Page, progress},
 };
 
+/// What an indent leaves of 80 columns.
+const TABLE_WIDTH: usize = 78;
 const AS_TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io";
 
 impl ApiExecutor<'_> {
@@ -100,7 +102,7 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> + Clone {
     list.as_array().into_iter().flatten()
 }
 
-/// The server's own table, less the columns that say nothing here, so that it fits a terminal.
+/// The server's own table, less the columns that say nothing here.
 fn table_text(table: &Value) -> String {
     let cell = |row: &Value, column: usize| match &row["cells"][column] {
         Value::String(text) => text.clone(),
@@ -117,10 +119,24 @@ fn table_text(table: &Value) -> String {
         .map(|(index, column)| (index, column["name"].as_str().unwrap_or_default().to_uppercase()))
         .collect();
     let mut page = Page::plain();
-    match columns.iter().map(|(_, name)| name.as_str()).collect::<Vec<_>>() {
-        header if header.is_empty() => page.wrapped(Tone::Plain, "", "none found"),
-        header => {
-            page.table(&header, rows.map(|row| columns.iter().map(move |(index, _)| cell(row, *index))))
+    let Some((name, mut rest)) = columns.split_first() else { return "none found\n".to_owned() };
+    let width = |(index, title): &(usize, String)| {
+        rows.clone().map(|row| cell(row, *index).len()).fold(title.len(), usize::max)
+    };
+    // The columns that do not fit go below, with the names again.
+    loop {
+        let mut used = width(name);
+        let fitting = rest.iter().take_while(|column| {
+            used += width(column) + 2;
+            used <= TABLE_WIDTH
+        });
+        let (here, below) = rest.split_at(fitting.count().max(1).min(rest.len()));
+        let shown: Vec<_> = [name].into_iter().chain(here).collect();
+        let header: Vec<&str> = shown.iter().map(|(_, title)| title.as_str()).collect();
+        page.table(&header, rows.clone().map(|row| shown.iter().map(move |(index, _)| cell(row, *index))));
+        rest = below;
+        if rest.is_empty() {
+            break;
         }
     }
     page.as_str().to_owned()

@@ -229,8 +229,8 @@ impl Examiner {
             .then(|| Examined { statement: examined.statement.filter(|_| is_examined), ..examined });
     }
 
-    /// For a command that did not get as far as [`Examiner::command`].
-    pub fn passed_over(
+    /// For a command that was passed over, or that the learner ran.
+    pub fn take_as_given(
         &mut self,
         action: &Action,
         command: &Command,

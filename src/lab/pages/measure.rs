@@ -125,8 +125,11 @@ async fn measure(lab: &Lab, job: &Job<'_>) -> TestedPage {
     let exercise = job.page;
     let ran = async {
         let engine = lab.engine(exercise.values(&job.options.set)?).await?;
-        for step in &exercise.steps {
+        for step in exercise.all_steps() {
             engine.step(exercise, step, Mode::Run).await?;
+        }
+        if !exercise.observe.actions.is_empty() {
+            engine.observe(exercise).await?;
         }
         if !exercise.expect.actions.is_empty() || !exercise.expect.predictions.is_empty() {
             engine.expect(exercise, Mode::Run).await?;
@@ -141,6 +144,7 @@ async fn measure(lab: &Lab, job: &Job<'_>) -> TestedPage {
                 .steps
                 .values()
                 .flat_map(|step| &step.actions)
+                .chain(&history.observed)
                 .chain(history.expect.iter().flat_map(|it| &it.commands));
             page.examined.extend(records.filter_map(|record| record.examined.as_deref()).cloned());
             let of_steps = history.steps.values().flat_map(|step| &step.end.predictions);

@@ -1,10 +1,11 @@
 //! `--update`: rewriting stale output in a page, and nothing else of it.
 
-use std::{fs, io::Write, path::Path};
+use std::{fs, path::Path};
 
 use anyhow::{Context, Result};
 use similar::{ChangeTag, TextDiff};
 
+use crate::base::files;
 use crate::{
     model::journal::{Statement, Verdict},
     report::pages::TestedPage,
@@ -27,18 +28,9 @@ pub fn apply(page: &mut TestedPage) -> Result<()> {
         else {
             continue;
         };
-        replace(file, &text).with_context(failed)?;
+        files::replace(file, &text)?;
         statement.updated = true;
     }
-    Ok(())
-}
-
-fn replace(file: &Path, text: &str) -> Result<()> {
-    let file = file.canonicalize()?;
-    let mut draft = tempfile::NamedTempFile::new_in(file.parent().context("it has no folder")?)?;
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().set_permissions(fs::metadata(&file)?.permissions())?;
-    draft.persist(file)?;
     Ok(())
 }
 

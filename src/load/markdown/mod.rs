@@ -9,6 +9,7 @@ mod flow;
 mod parts;
 mod passage;
 mod reading;
+mod refresh;
 mod seats;
 pub mod sidecar;
 
@@ -21,6 +22,7 @@ use sha2::{Digest, Sha256};
 use crate::load::digest::{Parts, digest, of_expect};
 
 pub(super) use self::dialects::{INDEX_NAME, is_scenario};
+pub use self::refresh::Refreshed;
 use self::{dialects::Arranged, reading::Surroundings};
 use crate::{
     base::{error::Failure, input::Source},
@@ -79,6 +81,31 @@ fn load_page(surroundings: &Surroundings, file_name: &str) -> Result<Exercise> {
     add_digests(&mut exercise, &digests, beside.as_ref());
     exercise.digest = hex::encode(digest.finalize());
     Ok(exercise)
+}
+
+/// The sidecar that a page should have now. It is checked, and not yet written.
+pub(super) fn renewed_sidecar(folder: &Path, file_name: &str, tree: &Tree) -> Result<Refreshed> {
+    let surroundings = Surroundings { folder, placeholders: tree.placeholders().collect() };
+    let source = read_page(&folder.join(file_name))?;
+    let Arranged { mut exercise, digests } = dialects::arrange(&source, &surroundings)?;
+    if exercise.steps.is_empty() {
+        bail!(
+            Failure::usage(format!("{}:1: the page has no steps", source.name))
+                .hint("`labctl test --dry-run` shows how each fence was read")
+        );
+    }
+    let path = folder.join(sidecar_of(file_name));
+    let renewed = if path.exists() {
+        let saved = std::fs::read_to_string(&path).map_err(|error| {
+            Failure::usage(format!("cannot read {}: {error}", path.display())).hint("save it as UTF-8")
+        })?;
+        refresh::refresh(&Source::read(&path)?, &saved, &exercise, &digests)?
+    } else {
+        Refreshed { text: refresh::skeleton(&exercise, &digests), changed: Vec::new() }
+    };
+    let checked = Source::from_bytes(&path.to_string_lossy(), renewed.text.as_bytes())?;
+    sidecar::apply(&mut exercise, &digests, &Folder::Disk(folder.to_owned()), &checked)?;
+    Ok(renewed)
 }
 
 fn read_page(path: &Path) -> Result<Source> {

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::{
     base::{
+        error::Failure,
         input::{Located, Source},
         name::Name,
     },
@@ -19,7 +20,7 @@ use crate::{
     model::exercise::{Action, Check, Command, Exercise, OnFailure, Prediction, Purpose, Step, Verb},
 };
 
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 
 /// Additions to the Markdown exercise of the same name.
 #[derive(Deserialize, JsonSchema)]
@@ -38,17 +39,17 @@ pub struct SidecarFile {
     #[schemars(with = "BTreeMap<String, Value>")]
     placeholders: BTreeMap<String, Located<String>>,
     #[serde(default)]
-    steps: Vec<StepAdditions>,
-    expect: Option<ExpectAdditions>,
+    pub(super) steps: Vec<StepAdditions>,
+    pub(super) expect: Option<Located<ExpectAdditions>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct StepAdditions {
+pub(super) struct StepAdditions {
     /// The step's number.
-    step: Located<usize>,
-    /// The digest of the step's text. `labctl validate` gives it when it is missing or out of date.
-    digest: Option<Located<String>>,
+    pub step: Located<usize>,
+    /// The digest of the step's text. `labctl sidecar` writes it.
+    pub digest: Option<Located<String>>,
     title: Option<String>,
     question: Option<String>,
     /// The question's answer, which only `labctl explain` shows.
@@ -64,7 +65,9 @@ struct StepAdditions {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ExpectAdditions {
+pub(super) struct ExpectAdditions {
+    /// The digest of the text of Expect. Without one, a change to that text goes unnoticed.
+    pub digest: Option<Located<String>>,
     #[serde(default)]
     commands: Vec<CommandAdditions>,
     #[serde(default)]
@@ -110,6 +113,10 @@ pub(super) fn apply(
         }
         anyhow::Ok(())
     };
+    if let Some(setup) = &mut exercise.setup {
+        fill(&mut setup.actions, &loader)?;
+        setup.node_variables = loader.node_variables_used();
+    }
     for step in &mut exercise.steps {
         fill(&mut step.actions, &loader)?;
         if let Some(at) = file.steps.iter().position(|additions| *additions.step == step.number) {
@@ -128,7 +135,11 @@ pub(super) fn apply(
     let expect = &mut exercise.expect;
     fill(&mut expect.actions, &loader)?;
     fill(&mut exercise.teardown, &loader)?;
-    if let Some(additions) = file.expect {
+    fill(&mut exercise.observe.actions, &loader)?;
+    if let Some(Located { value: additions, .. }) = file.expect {
+        if let Some(digest) = additions.digest.filter(|digest| digest.value != expect.digest) {
+            bail!(stale(source, digest.line, "Expect", &expect.digest));
+        }
         mark(&mut expect.actions, additions.commands, source)?;
         expect.predictions = loader.predictions(additions.predictions, &expect.actions)?;
         allow_predicted_failures(&mut expect.actions, &expect.predictions);
@@ -149,19 +160,21 @@ fn check_digest(additions: &StepAdditions, current: &str, source: &Source) -> Re
     let StepAdditions { step, digest, .. } = additions;
     match digest {
         Some(digest) if digest.value == current => Ok(()),
-        Some(digest) => {
-            let failure = source.error(digest.line, format!("the text of step {} has changed", step.value));
-            bail!(
-                failure.hint(format!(
-                    "check that these additions still fit it, then write `digest: \"{current}\"`"
-                ))
-            )
-        }
+        Some(digest) => bail!(stale(source, digest.line, &format!("step {}", step.value), current)),
         None => {
             let failure = source.error(step.line, format!("step {} has no digest of its text", step.value));
-            bail!(failure.hint(format!("add `digest: \"{current}\"`")))
+            bail!(failure.hint(format!("add `digest: \"{current}\"`")).hint(REFRESH))
         }
     }
+}
+
+const REFRESH: &str = "`labctl sidecar` with the page's name writes all digests at once";
+
+fn stale(source: &Source, line: usize, part: &str, current: &str) -> Failure {
+    let failure = source.error(line, format!("the text of {part} has changed"));
+    failure
+        .hint(format!("check that these additions still fit it, then write `digest: \"{current}\"`"))
+        .hint(REFRESH)
 }
 
 fn add_to_step(

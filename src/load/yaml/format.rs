@@ -55,6 +55,26 @@ pub struct Requires {
     pub absent: Vec<Located<String>>,
     /// labctl applies these where it builds the cluster, and otherwise says which are missing.
     pub control_plane: Option<ControlPlane>,
+    /// Programs that must be there, where the commands run.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub programs: Vec<Located<String>>,
+    /// Debian packages, to install on nodes that labctl built.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub packages: Vec<Located<String>>,
+    /// Folders of this computer, to copy there.
+    #[serde(default)]
+    pub folders: Vec<FolderCopy>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FolderCopy {
+    /// From this file's folder. One outside that needs `--trust`, unless `--set` names it.
+    pub from: Located<String>,
+    /// A place in the home folder, such as `~/src/kubernetes`.
+    pub to: Located<String>,
 }
 
 /// Flags without their leading dashes, as in a topology.

@@ -4,6 +4,7 @@ mod actions;
 mod comparisons;
 pub mod format;
 mod predictions;
+mod requires;
 
 use std::{cell::RefCell, collections::HashMap};
 
@@ -19,13 +20,7 @@ use crate::{
         digest::{Parts, digest, of_expect},
         folder::Folder,
     },
-    model::{
-        exercise::{
-            Exercise, Expect, NodeVariable, ObjectName, Preconditions, Question, Step, Table, Template,
-            Values,
-        },
-        tuning::{Component, Tuning, is_setting_name},
-    },
+    model::exercise::{Exercise, Expect, NodeVariable, ObjectName, Question, Step, Table, Template, Values},
 };
 
 pub const FILE_NAME: &str = "exercise.yaml";
@@ -140,42 +135,6 @@ impl<'a> Loader<'a> {
             );
         }
         Ok(text.map(|text| Question { text, explanation: explanation.map(|located| located.value) }))
-    }
-
-    pub fn preconditions(&self, requires: Option<format::Requires>) -> Result<Preconditions> {
-        let Some(requires) = requires else { return Ok(Preconditions::default()) };
-        Ok(Preconditions {
-            no_default_class: requires.no_default_class,
-            workers: requires.workers,
-            kubernetes: requires.kubernetes,
-            control_plane: self.tuning(requires.control_plane.unwrap_or_default())?,
-            absent: requires
-                .absent
-                .iter()
-                .map(|object| self.one_object(object, None))
-                .collect::<Result<_>>()?,
-        })
-    }
-
-    fn tuning(&self, asked: format::ControlPlane) -> Result<Tuning> {
-        let mut tuning = Tuning::default();
-        let checked = |name: String, line| match is_setting_name(&name) {
-            true => Ok(name),
-            false => Err(self
-                .source
-                .error(line, format!("`{name}` is not the name of a flag or a feature gate"))
-                .hint("write it as `name: value`, without leading dashes")),
-        };
-        let flags = [asked.api_server_args, asked.controller_manager_args, asked.scheduler_args];
-        for (component, flags) in Component::CONTROL_PLANE.into_iter().zip(flags) {
-            for (name, Located { value, line }) in flags {
-                tuning.flags.entry(component).or_default().insert(checked(name, line)?, value);
-            }
-        }
-        for (name, Located { value, line }) in asked.feature_gates {
-            tuning.feature_gates.insert(checked(name, line)?, value);
-        }
-        Ok(tuning)
     }
 
     fn check_claim_names(&self, exercise: &Exercise) -> Result<()> {

@@ -34,7 +34,7 @@ pub enum Verb {
 }
 
 /// Where an action stands.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Place {
     pub file: String,
     /// Counted from 1.

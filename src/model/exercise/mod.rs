@@ -8,6 +8,7 @@ mod json_path;
 mod manifest;
 
 mod model;
+pub mod needs;
 mod object_name;
 mod page;
 mod planned_claims;
@@ -52,7 +53,17 @@ impl Exercise {
 
     /// Every action that could run.
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
-        self.steps.iter().flat_map(|step| &step.actions).chain(&self.expect.actions).chain(&self.teardown)
+        self.unasked_actions().chain(&self.observe.actions)
+    }
+
+    /// Those of all sections but Observe.
+    pub fn unasked_actions(&self) -> impl Iterator<Item = &Action> {
+        self.all_steps().flat_map(|step| &step.actions).chain(&self.expect.actions).chain(&self.teardown)
+    }
+
+    /// Setup too.
+    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        self.setup.iter().chain(&self.steps)
     }
 
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
@@ -61,7 +72,7 @@ impl Exercise {
 
     /// Whether anything up to the end of a step could have stopped a node's servers.
     pub fn may_stop_servers(&self, by_step: usize) -> bool {
-        let actions = self.steps.iter().take(by_step).flat_map(|step| &step.actions);
+        let actions = self.all_steps().filter(|step| step.number <= by_step).flat_map(|step| &step.actions);
         actions
             .filter(|action| action.operation().is_none())
             .any(|action| super::bash::may_stop_servers(&action.typed(&self.variables)))
@@ -72,7 +83,7 @@ impl Exercise {
     }
 
     pub fn step(&self, number: usize) -> Result<&Step, Failure> {
-        self.steps.get(number.wrapping_sub(1)).ok_or_else(|| {
+        number.checked_sub(1).map_or(self.setup.as_ref(), |index| self.steps.get(index)).ok_or_else(|| {
             Failure::usage(format!("{} has no step {number}", self.name))
                 .hint(format!("its steps are 1 to {}", self.steps.len()))
         })

@@ -1,6 +1,10 @@
 //! An exercise once loaded, whatever it was written in.
 
-use super::{Action, Asset, FenceReading, NodeVariable, ObjectName, Prediction, TreeSettings, Values};
+use std::{path::PathBuf, time::Duration};
+
+use super::{
+    Action, Asset, FenceReading, NodeVariable, ObjectName, Prediction, Template, TreeSettings, Values,
+};
 use crate::{base::release::Release, model::tuning::Tuning};
 
 #[derive(Debug, Default)]
@@ -10,7 +14,17 @@ pub struct Exercise {
     pub about: String,
     pub variables: Values,
     pub requires: Preconditions,
+    /// Step 0, which goes before the first.
+    pub setup: Option<Step>,
     pub steps: Vec<Step>,
+    pub observe: Observe,
+    pub done_when: String,
+    /// What the learner is asked to note.
+    pub write_down: String,
+    /// A drill's.
+    pub time_limit: Option<Duration>,
+    /// It says that it takes up what another exercise left.
+    pub continues: bool,
     pub expect: Expect,
     pub read_on: Option<Question>,
     /// The commands that the text gives for cleaning up.
@@ -33,6 +47,13 @@ impl Exercise {
     }
 }
 
+/// Commands for looking at the cluster, at any time.
+#[derive(Debug, Default)]
+pub struct Observe {
+    pub about: String,
+    pub actions: Vec<Action>,
+}
+
 /// Which claims the Expect table holds.
 #[derive(Debug, Default)]
 pub enum Table {
@@ -52,6 +73,19 @@ pub struct Preconditions {
     pub kubernetes: Option<Release>,
     pub absent: Vec<ObjectName>,
     pub control_plane: Tuning,
+    pub programs: Vec<String>,
+    pub packages: Vec<String>,
+    pub folders: Vec<FolderCopy>,
+}
+
+/// A folder of the user's computer that the commands need.
+#[derive(Debug)]
+pub struct FolderCopy {
+    /// The exercise's folder, where a relative `from` starts.
+    pub base: PathBuf,
+    pub from: Template,
+    /// Inside the home folder of the shell's user.
+    pub to: String,
 }
 
 #[derive(Debug, Default)]

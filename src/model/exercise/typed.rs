@@ -6,6 +6,9 @@ use crate::{
     model::{exercise::Operation, topology::Role, tuning::Component},
 };
 
+/// With its quotes and its indent, it fills 80 columns.
+const LONGEST_PATCH: usize = 76;
+
 /// One action for each block that a reader sees: the commands of a fence make one.
 pub fn blocks(actions: &[Action]) -> impl Iterator<Item = &Action> {
     actions.iter().filter(|action| action.command().is_none_or(|command| command.ends_fence))
@@ -65,11 +68,9 @@ impl Action {
                 if object.resource.starts_with("secret") {
                     crate::base::secrets::blank_secret(&mut patch);
                 }
-                format!(
-                    "kubectl patch {} --type=merge -p \\\n{}",
-                    object.fill(values).arguments(),
-                    shell_word(&patch.to_string())
-                )
+                let text = Some(patch.to_string()).filter(|line| line.len() <= LONGEST_PATCH);
+                let text = shell_word(&text.unwrap_or_else(|| format!("{patch:#}")));
+                format!("kubectl patch {} --type=merge -p \\\n{text}", object.fill(values).arguments())
             }
             Operation::Delete { object, .. } => format!("kubectl delete {}", object.fill(values).arguments()),
             Operation::Get { object } if self.show.is_empty() => {

@@ -30,6 +30,10 @@ pub enum Entry {
     /// What the learner thought that a step would do, before it ran.
     Guess(Note),
     Note(Note),
+    /// A command that the learner ran in `labctl shell`.
+    Typed(Typed),
+    /// The commands under Observe have run.
+    Observed(Vec<ActionRecord>),
     /// Written before an object is sent, and again with its UID, so that no crash hides it from cleanup.
     Owns(Owned),
     /// The object at this address is gone, or was never made.
@@ -42,6 +46,23 @@ pub struct RunHeading {
     pub title: String,
     pub topology: String,
     pub steps: usize,
+    /// A drill's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seconds_allowed: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Typed {
+    /// The step that the prompt showed.
+    pub step: Option<usize>,
+    /// `stderr` is kubectl's alone. A terminal mixes that of other programs into `stdout`.
+    #[serde(flatten)]
+    pub run: CommandRun,
+    /// Of each command of its last pipeline.
+    pub statuses: Vec<i32>,
+    /// Something secret was taken out of its output.
+    #[serde(default)]
+    pub is_masked: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

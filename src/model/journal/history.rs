@@ -7,9 +7,12 @@ use serde::Serialize;
 
 use super::{
     ActionRecord, Ending, Entry, Judgement, Note, Outcome, Possessions, Record, RunHeading, StepEnd,
-    StepHeading,
+    StepHeading, Typed,
 };
-use crate::model::{exercise::Exercise, journal::FailedCommand};
+use crate::model::{
+    exercise::{Exercise, Step},
+    journal::FailedCommand,
+};
 
 #[derive(Default)]
 pub struct History {
@@ -24,6 +27,12 @@ pub struct History {
     pub owned: Possessions,
     pub guesses: Vec<Note>,
     pub notes: Vec<Note>,
+    pub typed: Vec<Typed>,
+    /// The latest go at Observe.
+    pub observed: Vec<ActionRecord>,
+    pub started: Option<Timestamp>,
+    /// When every step was first done.
+    finished: Option<Timestamp>,
     pub last_step_ended: Option<Timestamp>,
     under_way: Option<StepRun>,
     cut_short: bool,
@@ -36,6 +45,21 @@ pub struct StepRun {
     pub actions: Vec<ActionRecord>,
     #[serde(flatten)]
     pub end: StepEnd,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Clock {
+    pub seconds_taken: u64,
+    pub seconds_allowed: u64,
+}
+
+impl std::fmt::Display for Clock {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [taken, allowed] =
+            [self.seconds_taken, self.seconds_allowed].map(|it| format!("{}:{:02}", it / 60, it % 60));
+        let over = if self.seconds_taken > self.seconds_allowed { ", over the limit" } else { "" };
+        write!(f, "{taken} of {allowed}{over}")
+    }
 }
 
 impl StepRun {
@@ -54,7 +78,12 @@ impl History {
             Entry::Exchange(_) | Entry::Command(_) => {}
             Entry::RunStarted(run) => {
                 self.owned.outlast_run();
-                *self = Self { run: Some(run), owned: std::mem::take(&mut self.owned), ..Self::default() };
+                *self = Self {
+                    run: Some(run),
+                    started: Some(at),
+                    owned: std::mem::take(&mut self.owned),
+                    ..Self::default()
+                };
             }
             Entry::StepStarted(heading) => {
                 if let Some(digest) = &heading.digest {
@@ -77,9 +106,14 @@ impl History {
                     self.keep(StepRun { end, ..attempt });
                 }
                 self.last_step_ended = Some(at);
+                if self.run.as_ref().is_some_and(|run| self.next_step(run.steps).is_none()) {
+                    self.finished.get_or_insert(at);
+                }
             }
             Entry::Expect(outcome) => self.expect = Some(outcome),
             Entry::Guess(guess) => self.guesses.push(guess),
+            Entry::Typed(typed) => self.typed.push(typed),
+            Entry::Observed(records) => self.observed = records,
             Entry::Note(note) => self.notes.push(note),
             Entry::Owns(owned) => {
                 self.owned.add(owned, self.under_way.as_ref().map(|run| run.heading.number))
@@ -139,6 +173,22 @@ impl History {
         (1..=count).find(|step| self.done(*step).is_none())
     }
 
+    /// Setup's commands, if they are yet to run. Once a step has been tried, it is too late for them.
+    pub fn due_setup<'a>(&self, exercise: &'a Exercise) -> Option<&'a Step> {
+        let is_early =
+            self.done(0).is_none() && self.steps.keys().chain(self.changed.keys()).all(|step| *step == 0);
+        exercise.setup.as_ref().filter(|setup| is_early && !setup.actions.is_empty())
+    }
+
+    /// A drill's time, from `up` or `reset` until every step was done.
+    pub fn clock(&self, now: Timestamp) -> Option<Clock> {
+        let taken = self.finished.unwrap_or(now).duration_since(self.started?);
+        Some(Clock {
+            seconds_allowed: self.run.as_ref()?.seconds_allowed?,
+            seconds_taken: taken.as_secs().try_into().unwrap_or_default(),
+        })
+    }
+
     pub fn failed_commands(&self) -> Vec<FailedCommand> {
         self.steps.values().flat_map(StepRun::failed_commands).cloned().collect()
     }
@@ -159,7 +209,7 @@ pub fn entries_of_step(records: Vec<Record>, step: usize) -> Vec<Record> {
             _ => {}
         }
         let ends = matches!(record.entry, Entry::StepEnded(_));
-        if inside {
+        if inside || matches!(&record.entry, Entry::Typed(typed) if typed.step == Some(step)) {
             kept.push(record);
         }
         inside &= !ends;
@@ -211,5 +261,20 @@ mod tests {
     fn a_new_run_starts_with_no_step_done() {
         let entries = vec![started(1), ended(Ending::Ran), Entry::RunStarted(RunHeading::default())];
         assert_eq!(done_after(entries), [0; 0]);
+    }
+
+    #[test]
+    fn a_drills_clock_stops_when_every_step_is_first_done() {
+        let at = |second| Timestamp::from_second(second).unwrap();
+        let mut history = History::default();
+        history.add(
+            at(0),
+            Entry::RunStarted(RunHeading { steps: 1, seconds_allowed: Some(60), ..RunHeading::default() }),
+        );
+        assert_eq!(history.clock(at(5)).unwrap().to_string(), "0:05 of 1:00");
+        for second in [61, 90] {
+            [started(1), ended(Ending::Checked)].into_iter().for_each(|entry| history.add(at(second), entry));
+        }
+        assert_eq!(history.clock(at(500)).unwrap().to_string(), "1:01 of 1:00, over the limit");
     }
 }

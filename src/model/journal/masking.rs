@@ -2,7 +2,7 @@
 
 use super::{ActionRecord, Ending, Entry, Judgement, Line};
 use crate::{
-    base::secrets::{concealed, mask, mask_in_place, mask_strings},
+    base::secrets::{MASK, concealed, mask, mask_in_place, mask_strings},
     model::journal::FailedCommand,
 };
 
@@ -16,6 +16,12 @@ impl Entry {
             Self::Command(run) => {
                 [&mut run.command, &mut run.stdout, &mut run.stderr].into_iter().for_each(mask_in_place)
             }
+            Self::Typed(typed) => {
+                let run = &mut typed.run;
+                [&mut run.command, &mut run.stdout, &mut run.stderr].into_iter().for_each(mask_in_place);
+                typed.is_masked |= run.stdout.contains(MASK) || run.stderr.contains(MASK);
+            }
+            Self::Observed(records) => records.iter_mut().for_each(action),
             Self::Action(record) => action(record),
             Self::StepEnded(end) => {
                 end.predictions.iter_mut().for_each(judgement);

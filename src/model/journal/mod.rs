@@ -8,7 +8,7 @@ mod statement;
 
 pub use self::{
     entry::*,
-    history::{History, StepRun, entries_of_step},
+    history::{Clock, History, StepRun, entries_of_step},
     possessions::Possessions,
     statement::*,
 };

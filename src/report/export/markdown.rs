@@ -49,6 +49,7 @@ impl Writer {
             ]
             .into_iter()
             .chain(report.tally().failures())
+            .chain(report.time.map(|clock| format!("Time taken: {clock}")))
             .chain([format!("Measured with labctl {}", env!("CARGO_PKG_VERSION"))]),
         );
         report.error.iter().for_each(|error| self.labelled("The run ended early", error));
@@ -92,6 +93,19 @@ impl Writer {
             self.paragraph("The table was not measured after the last step.");
         }
         report.steps.iter().for_each(|step| self.step(report, step, level + 1));
+        if !report.observed.is_empty() {
+            self.heading(level + 1, "Observe");
+            self.code(&steps::transcript(&report.observed));
+        }
+        if !report.typed.is_empty() {
+            self.heading(level + 1, "Typed in the shell");
+        }
+        for at_one_step in report.typed.chunk_by(|a, b| a.step == b.step) {
+            self.paragraph(
+                &at_one_step[0].step.map_or("After the last step:".to_owned(), |it| format!("At step {it}:")),
+            );
+            self.code(&steps::transcript(&at_one_step.iter().map(steps::typed).collect::<Vec<_>>()));
+        }
     }
 
     fn step(&mut self, report: &Report, step: &StepRun, level: usize) {

@@ -12,7 +12,9 @@ use serde::Serialize;
 use super::tally::Tally;
 use crate::{
     claims::Overview,
-    model::journal::{ActionRecord, FailedCommand, History, Judgement, Note, RunHeading, StepRun},
+    model::journal::{
+        ActionRecord, Clock, FailedCommand, History, Judgement, Note, RunHeading, StepRun, Typed,
+    },
     report::matrix::Matrix,
 };
 
@@ -62,12 +64,21 @@ pub struct Report {
     pub steps: Vec<StepRun>,
     pub guesses: Vec<Note>,
     pub notes: Vec<Note>,
+    /// What the learner ran in `labctl shell`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub typed: Vec<Typed>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub observed: Vec<ActionRecord>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Clock>,
 }
 
 impl Report {
     pub fn new(history: History, server: Option<String>) -> Result<Self> {
-        let RunHeading { exercise, title, topology, steps: count } = history.run.clone().unwrap_or_default();
+        let RunHeading { exercise, title, topology, steps: count, .. } =
+            history.run.clone().unwrap_or_default();
         let complete = count > 0 && history.next_step(count).is_none();
+        let time = history.clock(history.last_step_ended.unwrap_or_default()).filter(|_| complete);
         let failed_commands = history
             .expect
             .as_ref()
@@ -97,6 +108,9 @@ impl Report {
             steps,
             guesses,
             notes,
+            typed: history.typed,
+            observed: history.observed,
+            time,
         })
     }
 

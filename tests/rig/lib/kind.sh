@@ -26,4 +26,7 @@ exec_with_kind() {
 # As when the computer loses power: the containers stop, and their disks stay.
 stop_kind() {
     stop_group kind
+    # Published ports would still lead to the containers' old addresses. Only Podman has rules in the run's network.
+    iptables --table nat --flush
+    iptables --table nat --delete-chain
 }

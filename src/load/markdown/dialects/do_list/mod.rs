@@ -1,9 +1,9 @@
-//! Pages with the sections Topology, Do, Expect, Read on and Teardown. The list under Do is the steps.
+//! Pages with sections such as Setup, Do, Observe, Expect and Teardown. The list under Do is the steps.
 
 mod blocks;
 mod outline;
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{collections::BTreeMap, sync::LazyLock, time::Duration};
 
 use anyhow::{Result, bail};
 use regex::Regex;
@@ -21,13 +21,20 @@ use crate::{
         },
         pattern,
     },
-    model::exercise::{Exercise, Expect, Question, Step, Table},
+    model::exercise::{Exercise, Expect, Observe, Question, Step, Table},
 };
 
 /// Spares most pages a second parse.
 static MAY_HAVE_DO: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?im)^[ \t#*_]*do[ \t]*([^\w \t]|_|$)"));
 /// CommonMark lets nothing follow a closing marker.
 static TRAILER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^([ \t]*```+)[ \t]*\{\{[\w -]*\}\}[ \t]*$"));
+
+/// A field of the line under a drill's title, or a label of its own.
+static TIME_LIMIT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?im)(?:^|[·|]|^time(?: limit)?[ :—–-]*) *([0-9]{1,3}) ?min(?:ute)?s?\.? *(?:$|[·|])")
+});
+static CONTINUES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b(?:continued|continues|still up) from\b"));
 
 pub struct DoList;
 
@@ -63,7 +70,7 @@ fn place(code: &mut Code, outline: &Outline) {
     code.step = if let Some(Spot::Step(number)) = spot { number } else { 0 };
     code.intent = match (spot, code.intent) {
         (_, Intent::PassedOver(_)) => code.intent,
-        (None, _) => Intent::PassedOver("it stands outside Do, Expect and Teardown"),
+        (None, _) => Intent::PassedOver("it stands outside Setup, Do, Observe, Expect and Teardown"),
         (_, Intent::Unknown) if blocks::is_shell(&code.language()) => Intent::RunsUnlessOutput,
         (_, Intent::Unknown) if !code.text.trim_start().starts_with("$ ") => {
             Intent::NeverRuns("in a Do list, only sh, bash, shell and untagged fences run")
@@ -88,8 +95,26 @@ fn exercise(mut outline: Outline, readings: Vec<Reading>, file: &str) -> Exercis
     let stray = |line| {
         format!("{file}:{line}: this fence never runs, since a heading or a bold label ended its section")
     };
+    let steps = steps.collect();
+    let setup = Step {
+        title: "Setup".to_owned(),
+        digest: outline.setup.digest(),
+        actions: actions(&mut outline.setup, Spot::Step(0)),
+        about: outline.setup.lead,
+        ..Step::default()
+    };
+    let minutes = TIME_LIMIT.captures(&outline.preamble).and_then(|found| found[1].parse().ok());
     let mut exercise = Exercise {
-        steps: steps.collect(),
+        steps,
+        setup: Some(setup).filter(|setup| !setup.actions.is_empty() || !setup.about.is_empty()),
+        observe: Observe {
+            actions: actions(&mut outline.observe, Spot::Observe),
+            about: outline.observe.lead,
+        },
+        done_when: outline.done_when.lead,
+        write_down: outline.write_down.lead,
+        time_limit: minutes.map(Duration::from_mins),
+        continues: CONTINUES.is_match(&outline.topology.lead),
         title: outline.title.unwrap_or_default(),
         about: match outline.topology.lead {
             lead if lead.is_empty() => lead,
@@ -110,7 +135,8 @@ fn exercise(mut outline: Outline, readings: Vec<Reading>, file: &str) -> Exercis
         fences,
         ..Exercise::default()
     };
-    seats::assign(exercise.steps.iter_mut().flat_map(|step| &mut step.actions));
+    seats::assign(exercise.setup.iter_mut().chain(&mut exercise.steps).flat_map(|step| &mut step.actions));
+    seats::assign(&mut exercise.observe.actions);
     seats::assign(&mut exercise.expect.actions);
     seats::assign(&mut exercise.teardown);
     exercise

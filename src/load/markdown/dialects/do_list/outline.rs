@@ -9,7 +9,13 @@ use crate::load::markdown::passage::Passage;
 pub struct Outline {
     pub title: Option<String>,
     pub topology: Passage,
+    /// The prose before Do that stands in no section.
+    pub preamble: String,
+    pub setup: Passage,
     pub steps: Vec<Passage>,
+    pub observe: Passage,
+    pub done_when: Passage,
+    pub write_down: Passage,
     pub expect: Passage,
     pub read_on: Passage,
     pub teardown: Passage,
@@ -22,7 +28,9 @@ pub struct Outline {
 /// A section whose fences run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Spot {
+    /// Setup is step 0.
     Step(usize),
+    Observe,
     Expect,
     Teardown,
 }
@@ -30,7 +38,11 @@ pub enum Spot {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Section {
     Topology,
+    Setup,
     Do,
+    Observe,
+    DoneWhen,
+    WriteDown,
     Expect,
     ReadOn,
     Teardown,
@@ -40,11 +52,15 @@ enum Section {
 }
 
 impl Section {
-    fn named(name: &str) -> Option<Self> {
+    fn named(name: &str, has_steps: bool) -> Option<Self> {
         let without_aside = name.split('(').next().unwrap_or_default();
         match without_aside.trim().trim_end_matches([':', '.']).to_lowercase().as_str() {
             "topology" => Some(Self::Topology),
             "do" => Some(Self::Do),
+            "setup" | "set up" if !has_steps => Some(Self::Setup),
+            "observe" if has_steps => Some(Self::Observe),
+            "done when" => Some(Self::DoneWhen),
+            "write down" => Some(Self::WriteDown),
             "expect" => Some(Self::Expect),
             "read on" => Some(Self::ReadOn),
             "teardown" => Some(Self::Teardown),
@@ -52,8 +68,13 @@ impl Section {
         }
     }
 
+    /// Whether Do's list may go on after it.
+    fn is_within_do(self) -> bool {
+        matches!(self, Self::Do | Self::Aside | Self::Observe | Self::DoneWhen | Self::WriteDown)
+    }
+
     fn ended(self) -> Self {
-        if matches!(self, Self::Do | Self::Aside) { Self::Aside } else { Self::Other }
+        if self.is_within_do() { Self::Aside } else { Self::Other }
     }
 }
 
@@ -73,6 +94,8 @@ impl Outline {
     fn mark(&mut self, line: usize, section: Section) {
         let spot = match section {
             Section::Do => Some(Spot::Step(self.steps.len().max(1))),
+            Section::Setup => Some(Spot::Step(0)),
+            Section::Observe => Some(Spot::Observe),
             Section::Expect => Some(Spot::Expect),
             Section::Teardown => Some(Spot::Teardown),
             _ => None,
@@ -85,12 +108,12 @@ impl Outline {
         // What Do says before its list belongs to the first step.
         let mut preface = Passage::default();
         let (mut section, mut level) = (Section::Other, None::<HeadingLevel>);
-        let mut previous_line = 0;
+        let (mut previous_line, mut previous_item) = (0, 0);
         for (line, block) in blocks {
             outline.mark(std::mem::replace(&mut previous_line, line), section);
-            let mut fence = None;
+            let (mut fence, has_steps) = (None, !outline.steps.is_empty());
             let prose = match block {
-                Block::Heading(own, text) => match Section::named(&text) {
+                Block::Heading(own, text) => match Section::named(&text, has_steps) {
                     Some(named) => {
                         (section, level) = (named, Some(own));
                         continue;
@@ -102,21 +125,28 @@ impl Outline {
                         continue;
                     }
                 },
-                Block::Labelled(label, rest) => match Section::named(&label) {
+                Block::Labelled(label, rest) => match Section::named(&label, has_steps) {
                     Some(named) => {
                         (section, level) = (named, None);
                         rest.trim_start().trim_start_matches(SEPARATORS).trim().to_owned()
                     }
                     None if is_label(&label, &rest) => {
+                        outline.preamble.extend((!has_steps).then(|| format!("{label}{rest}\n")));
                         section = section.ended();
                         continue;
                     }
                     None => label + &rest,
                 },
                 Block::Item(number) => {
-                    let goes_on = section == Section::Aside && number == outline.steps.len() as u64 + 1;
+                    // A list of the section's own starts at 1, and may reach the same number.
+                    let is_own_list = section != Section::Aside && previous_item > 0;
+                    let goes_on = has_steps
+                        && section.is_within_do()
+                        && !is_own_list
+                        && number == outline.steps.len() as u64 + 1;
+                    previous_item = number;
                     if section == Section::Do || goes_on {
-                        section = Section::Do;
+                        (section, previous_item) = (Section::Do, 0);
                         outline.steps.push(std::mem::take(&mut preface));
                     }
                     continue;
@@ -124,7 +154,10 @@ impl Outline {
                 Block::Prose(text) => text,
                 Block::Shell { script, line } => {
                     let shown = textwrap::indent(script.trim_end(), "  ");
-                    let runs = matches!(section, Section::Do | Section::Expect | Section::Teardown);
+                    let runs = matches!(
+                        section,
+                        Section::Setup | Section::Do | Section::Observe | Section::Expect | Section::Teardown
+                    );
                     if matches!(section, Section::Aside | Section::Other) && !outline.steps.is_empty() {
                         outline.stray_fences.push(line - 1);
                     }
@@ -141,7 +174,14 @@ impl Outline {
                 Section::Expect => &mut outline.expect,
                 Section::ReadOn => &mut outline.read_on,
                 Section::Teardown => &mut outline.teardown,
-                Section::Aside | Section::Other => continue,
+                Section::Setup => &mut outline.setup,
+                Section::Observe => &mut outline.observe,
+                Section::DoneWhen => &mut outline.done_when,
+                Section::WriteDown => &mut outline.write_down,
+                Section::Aside | Section::Other => {
+                    outline.preamble.extend((!has_steps).then(|| format!("{prose}\n")));
+                    continue;
+                }
             };
             match fence {
                 Some((script, line)) => passage.add_fence(&script, line),
