@@ -226,26 +226,30 @@ steps:
       and only operations back off.
 
   - title: Use a class that has moved to CSI
-    about: The class names the in-tree plugin `kubernetes.io/gce-pd`, whose code has left Kubernetes.
+    about: >
+      The class names the in-tree plugin `kubernetes.io/gce-pd`, whose code has left
+      Kubernetes. Beside a new claim stands a volume that the plugin once made.
     actions:
       - apply: manifests/migrated.yaml
-      - wait: pvc/migrated
-        until: {path: .metadata.annotations.pv\.kubernetes\.io/migrated-to, present: true}
-        timeout: 10
-        may-fail: true
+      - {wait: pvc/migrated, event: ExternalProvisioning}
+      - wait: pv/old-disk
+        until: {path: .status.phase, equals: Available}
+      - get: pv/old-disk
+        as: volume
+        show: [.metadata.annotations]
       - get: pvc/migrated
         as: claim
         show: [.metadata.annotations]
     predictions:
       - id: migrated-to-csi
-        says: The class stays as written, and the claim's annotations hand it to the CSI driver.
+        says: The class stays as written, and annotations hand the claim and the old volume to the CSI driver.
         checks:
           - {object: sc/in-tree, path: .provisioner, equals: kubernetes.io/gce-pd, label: class}
           - answer: claim
             path: .metadata.annotations.volume\.kubernetes\.io/storage-provisioner
             equals: pd.csi.storage.gke.io
             label: storage-provisioner
-          - answer: claim
+          - answer: volume
             path: .metadata.annotations.pv\.kubernetes\.io/migrated-to
             equals: pd.csi.storage.gke.io
             label: migrated-to

@@ -40,7 +40,7 @@ pub fn details(claim: &Claim, cause: &Cause, nearest: Option<&Candidate>, index:
         Cause::WaitingForPopulator(source) => details.push(format!(
             "A provisioner fills volumes only from claims and snapshots. It leaves this claim to a controller for \
              {} in the group {}.",
-            source.kind, source.api_group
+            source.kind, source.group()
         )),
         Cause::TerminatingInUse(_) if claim.metadata.finalizers.len() > 1 => {
             let others = claim.metadata.finalizers.iter().filter(|finalizer| *finalizer != PROTECTION);

@@ -92,7 +92,9 @@ fn facts(explanation: &Explanation) -> [(&'static str, Vec<String>); 11] {
 fn users(consumers: &[Consumer]) -> Vec<String> {
     let describe = |Consumer { pod, phase, node, ephemeral }: &Consumer| {
         let place = node.map_or("no node yet".to_owned(), |node| format!("on {node}"));
-        format!("pod {pod} ({phase}, {place}){}", if *ephemeral { ", as an ephemeral volume" } else { "" })
+        // The text of `describe` names a pod, and says no more of it.
+        let state = if phase.is_empty() { String::new() } else { format!(" ({phase}, {place})") };
+        format!("pod {pod}{state}{}", if *ephemeral { ", as an ephemeral volume" } else { "" })
     };
     let mut lines: Vec<String> = consumers.iter().take(PODS_SHOWN).map(describe).collect();
     match consumers.len() {

@@ -221,7 +221,10 @@ fn unavailability(volume: &Volume) -> String {
         (Some(to), _) if volume.is_allotted => format!("would go to {}/{}", to.namespace, to.name),
         (Some(to), "Bound") => format!("is bound to {}/{}", to.namespace, to.name),
         (Some(to), phase @ ("Released" | "Failed")) => {
-            format!("is {phase}, and still refers to a deleted claim {}/{}", to.namespace, to.name)
+            format!(
+                "is {phase}, and still refers to a deleted claim {}/{} until its claimRef is cleared",
+                to.namespace, to.name
+            )
         }
         (Some(to), _) => format!("is reserved for {}/{}", to.namespace, to.name),
         (None, _) => "is not Available".to_owned(),

@@ -37,7 +37,9 @@ impl Cause<'_> {
                 let trouble = match warning {
                     Some(warning) => format!(", which failed: {}", warning.words()),
                     None if provisioner.is_hopeless() => ", which Kubernetes does not have".to_owned(),
-                    None => String::new(),
+                    None => (claim.metadata.annotations.selected_node.as_ref())
+                        .map(|node| format!(", to make a volume for node {node}"))
+                        .unwrap_or_default(),
                 };
                 format!("waits for provisioner {name}{migration}{trouble}")
             }

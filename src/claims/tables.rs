@@ -5,6 +5,8 @@ use crate::{
     ui::{Page, Tone},
 };
 
+const CLASSES: &str = "Storage classes";
+const VOLUMES: &str = "Volumes";
 const CLAIMS: &str = "Claims";
 pub(super) const ONCE_APPLIED: &str = "Once applied";
 
@@ -48,6 +50,8 @@ fn print(page: &mut Page, tables: &[Table], notes: &[String]) {
         page.heading(table.title);
         if table.rows.is_empty() {
             page.wrapped(Tone::Quiet, "", "(none)");
+        } else if [CLASSES, VOLUMES].contains(&table.title) {
+            page.folded_table(&table.header, &table.rows);
         } else {
             page.table(&table.header, &table.rows);
         }
@@ -78,11 +82,7 @@ fn class_table(overview: &Overview) -> Table {
         let default = if class.default { "yes" } else { "no" };
         vec![class.name.clone(), class.provisioner.clone(), class.binding.clone(), default.to_owned()]
     });
-    Table {
-        title: "Storage classes",
-        header: vec!["NAME", "PROVISIONER", "BINDING", "DEFAULT"],
-        rows: rows.collect(),
-    }
+    Table { title: CLASSES, header: vec!["NAME", "PROVISIONER", "BINDING", "DEFAULT"], rows: rows.collect() }
 }
 
 fn volume_table(overview: &Overview) -> Table {
@@ -98,7 +98,7 @@ fn volume_table(overview: &Overview) -> Table {
         ]
     });
     Table {
-        title: "Volumes",
+        title: VOLUMES,
         header: vec!["NAME", "STATUS", "CLASS", "SIZE", "RECLAIM", "CLAIM"],
         rows: rows.collect(),
     }

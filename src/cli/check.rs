@@ -102,7 +102,7 @@ async fn watch(number: usize, common: &Common) -> Result<()> {
         if awaited != told {
             let mut page = Page::plain_for_terminal();
             page.wrapped(Tone::Plain, "waiting: ", &awaited);
-            terminal::note(page.as_str());
+            terminal::note(page.as_str().trim_end());
             told = awaited;
         }
         tokio::time::sleep(WATCH_INTERVAL).await;

@@ -261,7 +261,7 @@ mod tests {
             (|_, w| w.lacks = vec!["apt-get".into()], "lacks apt-get"),
             (|cp, _| cp.cpus = 1, "cp is too small"),
             (|_, w| w.cgroup_v2 = false, "w1 uses cgroup v1"),
-            (|_, w| w.own_containerd = Some((1, 7)), "w1 has containerd 1.7 in /usr/local/bin"),
+            (|_, w| w.own_containerd = Some((1, 5)), "w1 has containerd 1.5 in /usr/local/bin"),
             (|cp, _| cp.ports = vec![22, 2379], "on cp listens on port 2379"),
             (|_, w| w.cni_files = vec!["/10-old.conf".into()], "w1 has /10-old.conf"),
             (|_, w| w.routed = vec!["10.100.0.0/16".parse().unwrap()], "w1 already has a route to 10.100."),

@@ -50,6 +50,11 @@ impl Page {
         Self { styled: false, ..Self::with_width(200) }
     }
 
+    /// The same, for text that will stand indented on 80 columns.
+    pub fn narrow() -> Self {
+        Self { width: 78, ..Self::plain() }
+    }
+
     /// A page without colour, for showing on stderr.
     pub fn plain_for_terminal() -> Self {
         Self { styled: false, ..Self::new() }
@@ -127,6 +132,29 @@ impl Page {
         }
     }
 
+    /// A table in which nothing wraps. The columns that do not fit go below, with the first one again.
+    pub fn folded_table(&mut self, header: &[&str], rows: &[Vec<String>]) {
+        let cell = |row: &Vec<String>, column: usize| row.get(column).cloned().unwrap_or_default();
+        let width = |column: usize| {
+            let cells = rows.iter().map(|row| textwrap::core::display_width(&cell(row, column)));
+            cells.fold(header[column].len(), usize::max)
+        };
+        let mut parts = vec![vec![0]];
+        for column in 1..header.len() {
+            let fits = |part: &Vec<usize>| {
+                part.iter().map(|it| width(*it) + GUTTER).sum::<usize>() + width(column) <= self.width
+            };
+            match parts.last_mut().filter(|part| part.len() == 1 || fits(part)) {
+                Some(part) => part.push(column),
+                None => parts.push(vec![0, column]),
+            }
+        }
+        for part in parts {
+            let titles: Vec<&str> = part.iter().map(|column| header[*column]).collect();
+            self.table(&titles, rows.iter().map(|row| part.iter().map(|column| cell(row, *column))));
+        }
+    }
+
     fn push_line(&mut self, tone: Tone, line: &str) {
         let tone = if self.styled { tone } else { Tone::Plain };
         self.text += &format!("{}\n", tone.style().apply_to(line.trim_end()));
@@ -165,5 +193,12 @@ mod tests {
             table("a-very-long-name", "waits for a consumer"),
             "NAME              WHY\na-very-long-name  waits for a consumer\n"
         );
+    }
+
+    #[test]
+    fn columns_that_do_not_fit_go_below() {
+        let mut page = Page::with_width(14);
+        page.folded_table(&["NAME", "ONE", "TWO"], &[["a", "first", "second"].map(str::to_owned).into()]);
+        assert_eq!(page.text, "NAME  ONE\na     first\nNAME  TWO\na     second\n");
     }
 }

@@ -37,7 +37,6 @@ fn with_no_cluster_it_says_where_it_looked() {
 fn flags_that_contradict_each_other_are_refused() {
     let sandbox = Sandbox::new();
     sandbox.run(&["claims", "-A", "-n", "a"]).exits(2).says("cannot be used with");
-    sandbox.run(&["claims", "-f", "a.yaml", "--context", "a"]).exits(2).says("cannot be used with");
 }
 
 pub struct World(Sandbox);

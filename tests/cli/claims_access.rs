@@ -94,8 +94,8 @@ fn requests(world: &World) {
         (claims, served() - before)
     };
     eventually(|| match claims_and_requests() {
-        (1, 6) => Ok(()),
-        other => Err(format!("one claim should take a request for each of six kinds: {other:?}")),
+        (1, 10) => Ok(()),
+        other => Err(format!("one claim should take a request for each of ten kinds: {other:?}")),
     });
 
     // These make no events, which would be paged as well.
@@ -105,5 +105,5 @@ fn requests(world: &World) {
         claim
     };
     world.send(&["create", "-n", "team", "--validate=false"], &(0..520).map(quiet).collect::<Vec<_>>());
-    assert_eq!(claims_and_requests(), (521, 7), "only the second page of claims should add a request");
+    assert_eq!(claims_and_requests(), (521, 11), "only the second page of claims should add a request");
 }

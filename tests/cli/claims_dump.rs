@@ -9,7 +9,7 @@ use crate::{
     support::{Ran, Sandbox},
 };
 
-const EVERYTHING: &str = "get pvc,pv,sc,pod,events,csidrivers -A --show-managed-fields -o";
+const EVERYTHING: &str = "get pvc,pv,sc,pod,events,csidrivers,nodes,sts,quota -A --show-managed-fields -o";
 
 fn read(sandbox: &Sandbox, dump: impl AsRef<[u8]>) -> Ran {
     sandbox.write("dump", dump);
@@ -123,7 +123,9 @@ fn a_dump_whose_aliases_expand_without_bound_is_refused() {
 fn text_in_a_dump_stays_text() {
     let sandbox = Sandbox::new();
     let name = "a\u{1b}[2J$(id)";
-    sandbox.write("dump", claim_of(name, "gold").to_string());
+    let mut claim = claim_of(name, "gold");
+    claim["status"] = json!({"phase": "Pending"});
+    sandbox.write("dump", claim.to_string());
     sandbox.run(&["claims", "-f", "dump"]).success().prints(r"a\u{1b}[2J").omits("\u{1b}");
     sandbox.run(&["claims", name, "-f", "dump"]).success().prints(r"kubectl get pvc 'a\u{1b}[2J$(id)'");
 }

@@ -29,23 +29,29 @@ fn the_command_reference_is_current_and_each_command_has_an_example() {
         "# Commands\n\nThis page is generated from `--help`. Exit codes, JSON documents and files are in \
          [Scripting](scripting.md).\n\n```text\n{overview}```\n"
     );
-    let listed = overview.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
-    let commands = listed
-        .lines()
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next());
-    for command in commands.filter(|command| *command != "help") {
+    let of_run = help(&["run", "-h"]);
+    let common = of_run.split("\n\n").find(|part| part.starts_with("Common options:")).unwrap();
+    page += &format!(
+        "\nEvery command accepts these, and its help shows those that it heeds.\n\n```text\n{common}\n```\n"
+    );
+    let listed = overview.split("Options:").next().unwrap().lines();
+    let commands =
+        listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|it| !it.is_empty());
+    for command in commands {
         let text = help(&[command, "-h"]);
-        let own = text
-            .split("\n\n")
-            .filter(|part| !part.starts_with("Common options:"))
-            .collect::<Vec<_>>()
-            .join("\n\n");
+        let (common, own): (Vec<&str>, Vec<&str>) =
+            text.split("\n\n").partition(|it| it.starts_with("Common options:"));
+        let own = own.join("\n\n");
         assert!(
             own.split("Example").nth(1).is_some_and(|example| example.contains(&format!("labctl {command}"))),
             "{own}"
         );
         page += &format!("\n## {command}\n\n```text\n{own}```\n");
+        let flags = common.iter().flat_map(|part| part.lines()).filter_map(|line| {
+            Some(&line.get(6..).filter(|it| it.starts_with("--"))?.split(' ').next()?[2..])
+        });
+        let flags: Vec<String> = flags.map(|flag| format!("`--{flag}`")).collect();
+        page.extend((!flags.is_empty()).then(|| format!("\nCommon options: {}.\n", flags.join(", "))));
     }
     assert_current("docs/commands.md", &page);
 }
@@ -69,4 +75,17 @@ fn completions_load_in_bash() {
         .success()
         .prints("teardown");
     sandbox.run(&["--version"]).success().prints(concat!("labctl ", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn a_flag_that_help_leaves_out_is_still_accepted_on_either_side() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["list", "--help"]).success().prints("--output").omits("--trust");
+    assert!(
+        sandbox
+            .run(&["-o", "json", "--strict", "list", "--trust", "--lab", "a"])
+            .success()
+            .json()
+            .is_object()
+    );
 }

@@ -79,9 +79,12 @@ fn a_guess_is_taken_on_a_terminal_before_the_answer_and_reaches_the_report() {
     let lab = Sandbox::with_local_lab(&[]);
     lab.run(&["step", "1", "--ask"]).exits(2).says("no guess was given").omits("404");
 
-    let (before, after, code) = lab.answer("step 3 --ask", "What will the server answer? ", "it is *fast*\r");
+    let (before, after, code) = lab.answer("step 3 --ask", "Your answer: ", "it is *fast*\r");
     assert!(
-        before.contains("name: claim-beta") && !before.contains("comes back") && !before.contains("\x1b[1m"),
+        before.contains("name: claim-beta")
+            && before.contains("Question: Was the")
+            && !before.contains("comes back")
+            && !before.contains("\x1b[1m"),
         "{before}"
     );
     assert_eq!(code, Some(0), "{after}");

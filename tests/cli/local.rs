@@ -170,13 +170,16 @@ fn assert_only_the_keys_open_it(sandbox: &Sandbox) {
         Ran::of(curl.arg(format!("https://127.0.0.1:{port}{path}"))).stdout
     };
     let [etcd, api, controllers, scheduler] = PROGRAMS.map(|program| ports_of(pid_of(sandbox, program)));
-    assert_eq!([etcd.len(), api.len(), controllers.len(), scheduler.len()], [2, 1, 0, 0]);
+    assert_eq!([etcd.len(), api.len(), controllers.len(), scheduler.len()], [2, 1, 1, 1]);
     for port in etcd {
         let holders = [None, Some("kubernetes-admin"), Some("kube-apiserver-etcd-client")];
         assert_eq!(holders.map(|holder| status(port, "/version", holder)), ["000", "000", "200"]);
     }
     let holders = [None, Some("kubernetes-admin")];
     assert_eq!(holders.map(|holder| status(api[0], "/version", holder)), ["401", "200"]);
+    for port in [controllers[0], scheduler[0]] {
+        assert_eq!(holders.map(|holder| status(port, "/metrics", holder)), ["403", "200"]);
+    }
 }
 
 fn assert_private(path: &Path) {

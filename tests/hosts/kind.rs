@@ -7,8 +7,12 @@ use serde_json::Value;
 use crate::{
     checks::assert_final_table,
     faults::{Fault, Running},
+    learner,
     rig::{Rig, eventually, rig},
-    support::markdown::{answers, exercise_of},
+    support::{
+        expected,
+        markdown::{answers, exercise_of},
+    },
 };
 
 const ON_KIND: &str = "--topology kind --kubernetes 1.34.3";
@@ -51,6 +55,9 @@ fn the_shipped_topology_lives_its_whole_life() {
     lab.labctl("up").success();
     lab.ssh("kind-cp", "ssh zain@10.10.10.131 test -e kept").success();
 
+    lab.labctl("reset --exercise provisioners").success();
+    lab.labctl("step 1").exits(1).says("--pvclaimbinder-sync-period=1s (it is not set)").omits("hostpath");
+
     lab.labctl("teardown").success();
     assert_nothing_is_left();
     assert_eq!(fs::read_to_string(users).unwrap(), "# mine\n");
@@ -72,6 +79,16 @@ const SPOIL: &str =
 fn reset_restores_a_manifest(lab: &Rig) {
     lab.labctl("step 2");
     lab.labctl("reset").success().says("kind-cp: restored /etc/kubernetes/manifests/kube-scheduler.yaml");
+}
+
+#[test]
+fn a_volume_is_provisioned_and_a_learner_works_on_the_node() {
+    let lab = with_kind();
+    let run =
+        lab.labctl(&format!("run --lab default --keep --exercise provisioners --strict -o json {ON_KIND}"));
+    assert_eq!(expected::verdicts(&run.success().json())["data-outlives-pod"], "held");
+    learner::works_on_the_control_plane(&lab, "kind-w1");
+    lab.labctl("teardown").success();
 }
 
 /// Each would fail after the other, on a cluster that was not cleaned.

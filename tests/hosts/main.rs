@@ -12,6 +12,7 @@ mod faults;
 mod hooks;
 mod interrupted;
 mod kind;
+mod learner;
 mod markdown;
 mod pair;
 mod refusals;

@@ -7,6 +7,7 @@ pub mod authoring;
 pub mod expected;
 pub mod kills;
 pub mod markdown;
+pub mod typist;
 
 use std::{
     fs,
@@ -118,8 +119,17 @@ impl Sandbox {
 
     /// labctl on a real terminal, without colour.
     pub fn terminal(&self, line: &str) -> Command {
+        self.terminal_under("", line)
+    }
+
+    /// The same, through a command that runs its arguments.
+    pub fn terminal_under(&self, wrapper: &str, line: &str) -> Command {
         let mut terminal = self.program("script");
-        terminal.args(["-qec", &format!(r#""$LABCTL" {line}"#), "/dev/null"]);
+        terminal.args([
+            "-qec",
+            &format!(r#"stty rows 24 cols 80; exec {wrapper} "$LABCTL" {line}"#),
+            "/dev/null",
+        ]);
         terminal.env("LABCTL", labctl());
         terminal.env("SHELL", "/bin/sh").env("TERM", "xterm").env("NO_COLOR", "1");
         terminal
@@ -241,6 +251,6 @@ impl std::fmt::Display for Ran {
     }
 }
 
-fn flowed(text: &str) -> String {
+pub fn flowed(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -13,3 +13,15 @@ spec:
   accessModes: [ReadWriteOnce]
   resources:
     requests: {storage: 1Gi}
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata:
+  name: old-disk
+  annotations:
+    pv.kubernetes.io/provisioned-by: kubernetes.io/gce-pd
+spec:
+  storageClassName: retired
+  capacity: {storage: 1Gi}
+  accessModes: [ReadWriteOnce]
+  gcePersistentDisk: {pdName: old-disk}

@@ -69,20 +69,25 @@ pub enum Standing {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct DataSource {
-    pub api_group: String,
+    /// The server writes null for the core group.
+    pub api_group: Option<String>,
     pub kind: String,
     pub name: String,
     pub namespace: Option<String>,
 }
 
 impl DataSource {
+    pub fn group(&self) -> &str {
+        self.api_group.as_deref().unwrap_or_default()
+    }
+
     pub fn is_claim(&self) -> bool {
-        self.api_group.is_empty() && self.kind == "PersistentVolumeClaim"
+        self.group().is_empty() && self.kind == "PersistentVolumeClaim"
     }
 
     /// Provisioners handle claims and snapshots, and leave any other kind to a populator.
     pub fn takes_populator(&self) -> bool {
-        !self.is_claim() && (&*self.api_group, &*self.kind) != ("snapshot.storage.k8s.io", "VolumeSnapshot")
+        !self.is_claim() && (self.group(), &*self.kind) != ("snapshot.storage.k8s.io", "VolumeSnapshot")
     }
 }
 

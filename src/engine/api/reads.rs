@@ -19,8 +19,6 @@ use crate::{
     ui::{Page, progress},
 };
 
-/// What an indent leaves of 80 columns.
-const TABLE_WIDTH: usize = 78;
 const AS_TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io";
 
 impl ApiExecutor<'_> {
@@ -118,26 +116,12 @@ fn table_text(table: &Value) -> String {
         .filter(|(index, column)| column["priority"] == 0 && column["name"] != "Age" && informs(*index))
         .map(|(index, column)| (index, column["name"].as_str().unwrap_or_default().to_uppercase()))
         .collect();
-    let mut page = Page::plain();
-    let Some((name, mut rest)) = columns.split_first() else { return "none found\n".to_owned() };
-    let width = |(index, title): &(usize, String)| {
-        rows.clone().map(|row| cell(row, *index).len()).fold(title.len(), usize::max)
-    };
-    // The columns that do not fit go below, with the names again.
-    loop {
-        let mut used = width(name);
-        let fitting = rest.iter().take_while(|column| {
-            used += width(column) + 2;
-            used <= TABLE_WIDTH
-        });
-        let (here, below) = rest.split_at(fitting.count().max(1).min(rest.len()));
-        let shown: Vec<_> = [name].into_iter().chain(here).collect();
-        let header: Vec<&str> = shown.iter().map(|(_, title)| title.as_str()).collect();
-        page.table(&header, rows.clone().map(|row| shown.iter().map(move |(index, _)| cell(row, *index))));
-        rest = below;
-        if rest.is_empty() {
-            break;
-        }
+    if columns.is_empty() {
+        return "none found\n".to_owned();
     }
+    let mut page = Page::narrow();
+    let cells: Vec<_> =
+        rows.map(|row| columns.iter().map(|(index, _)| cell(row, *index)).collect()).collect();
+    page.folded_table(&columns.iter().map(|(_, title)| title.as_str()).collect::<Vec<_>>(), &cells);
     page.as_str().to_owned()
 }

@@ -118,7 +118,8 @@ fn metrics_command(query: &MetricQuery, values: &Values) -> String {
         Component::Kubelet => "/api/v1/nodes/NODE/proxy/metrics",
         // kubectl cannot reach these.
         component => {
-            return format!("# in the metrics of {component}:\n# {}{{{}}}", query.name, labels.join(", "));
+            let labels: String = labels.iter().map(|label| format!("\n#   {label}")).collect();
+            return format!("# {} of {component}{labels}", query.name);
         }
     };
     let filters = [format!("^{}", query.name)].into_iter().chain(labels);
