@@ -51,8 +51,17 @@ impl Process {
         is_held(&self.pid_file)
     }
 
-    /// Starts it, which must not be running. The log of its last run is kept beside the new one.
+    /// Starts it, which must not be running.
     pub fn start(&self, program: &Path, arguments: &[OsString]) -> Result<Child> {
+        self.launcher(program, arguments)?()
+    }
+
+    /// Makes its files ready, and returns what starts it. The log of its last run is kept beside the new one.
+    pub fn launcher(
+        &self,
+        program: &Path,
+        arguments: &[OsString],
+    ) -> Result<impl FnOnce() -> Result<Child> + use<>> {
         if self.log.exists() {
             fs::rename(&self.log, self.log.with_extension("previous.log"))?;
         }
@@ -67,7 +76,8 @@ impl Process {
         // Collecting less often takes about a tenth off the start, for 100 MB in the API server.
         command.env("GOGC", "400");
         command.current_dir("/").process_group(0).stdin(pid_file).stdout(log.try_clone()?).stderr(log);
-        command.spawn().with_context(|| format!("cannot start {}", program.display()))
+        let trouble = format!("cannot start {}", program.display());
+        Ok(move || command.spawn().context(trouble))
     }
 
     /// Kills it and waits for its end. etcd's own log makes that safe, and a graceful end takes seconds.

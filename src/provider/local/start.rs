@@ -137,7 +137,7 @@ impl Start<'_> {
             return process.start(&program, arguments);
         }
         let Some(bubblewrap) = self.plane.bubblewrap_to_provision()? else {
-            return confinement::without_removal(|| process.start(&program, arguments));
+            return confinement::without_removal(process.launcher(&program, arguments)?);
         };
         let volumes = private_dir.join("volumes");
         for folder in [&volumes, &private_dir.join(flags::PLUGINS)] {
