@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::HashMap};
 use serde::Serialize;
 
 use super::{
-    objects::{Claim, Key, Shape, Volume},
+    objects::{Claim, Key, Volume},
     selector::Selector,
 };
 
@@ -95,7 +95,7 @@ type Search<'a> = (Option<&'a str>, u128, &'a Selector);
 impl<'a> Stock<'a> {
     pub fn of(volumes: &'a [Volume]) -> Self {
         let mut reserved: HashMap<_, Vec<_>> = HashMap::new();
-        let mut alike: HashMap<(Option<&str>, Shape, [bool; 2]), Vec<&Volume>> = HashMap::new();
+        let mut alike: HashMap<_, Vec<&Volume>> = HashMap::new();
         for volume in volumes {
             if let Some(claim) = &volume.spec.claim_ref {
                 reserved.entry(claim.key()).or_default().push(volume);

@@ -6,6 +6,6 @@ cd "/proc/$(<"$FOLDER/shell.pid")/cwd" || exit
 for program in $PROGRAMS; do
   command -v "$program" >/dev/null || echo "program $program"
 done
-for path in $PATHS; do
+for path in ${PATHS?}; do
   [[ -e ${path/#\~/$HOME} ]] || echo "path $path"
 done

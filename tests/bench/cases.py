@@ -146,7 +146,7 @@ def claims(bench: Bench) -> None:
             list(pool.map(lambda share: create_claims(bench, share), [range(made + n, count, 4) for n in range(4)]))
         made = count
         times = bench.alternate(lambda: bench.seconds(ours), lambda: bench.seconds(CLAIM_KINDS))
-        report(f"`claims`, {count:,} claims", times, 1.0)
+        report(f"`claims`, {count:,} claims", times, 0.15)
         peaks = bench.alternate(lambda: bench.peak_megabytes(ours), lambda: bench.peak_megabytes(CLAIM_KINDS))
         report("Its peak memory", peaks, None, "MB")
 

@@ -97,12 +97,16 @@ fn a_watching_check_says_what_is_wrong_and_ends_when_it_is_right() {
     lab.run(&["check", "3", "--watch", "--deadline", "1"])
         .exits(1)
         .says("namespace default; it is wanted as in");
-    let mut watch =
-        lab.command(&["check", "3", "--watch"]).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut watch = lab
+        .command(&["check", "3", "--watch", "--deadline", "90"])
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut told = BufReader::new(watch.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(told.any(|line| line.contains("does not exist")));
     lab.kubectl_file(&["create"], &claim("claim-beta", ""));
-    assert!(told.any(|line| line.contains("found (absent)")));
+    assert!(told.any(|line| line.contains("is not as")));
     lab.run(&["note", "The lab is not locked meanwhile."]).success();
     lab.kubectl(&["annotate", "pvc/claim-beta", "volume.beta.kubernetes.io/storage-class=fast"]).success();
     assert!(watch.wait().unwrap().success());

@@ -64,7 +64,11 @@ fn what_the_server_rewrites_is_not_wrong(lab: &Sandbox) {
         &["create"],
         &(object("Pod", "name: p, labels: {mine: x}", pod) + &secret("other-passphrase")),
     );
-    lab.run(&["check", "1"]).exits(1).says("secret/key is not as").omits("pod/p").omits("b3RoZXIt");
+    lab.run(&["check", "1"])
+        .exits(1)
+        .says("secret/key is not as")
+        .says("right so far: pod/p")
+        .omits("b3RoZXIt");
     lab.run(&["reset", "--dry-run"]).success().omits("delete");
     lab.kubectl_file(&["replace"], &secret("first-passphrase"));
     lab.run(&["check", "1"]).success();

@@ -34,7 +34,7 @@ fn bad_usage_and_bad_files_are_refused_before_anything_changes() {
         (&["up", "--exercise", "newer.yaml"], "newer.yaml:1: format version 2 is newer"),
         (&["up", "--exercise", "dynamic"], "did you mean `dynamic-provisioning`?"),
         (&["up", "--set", "tutorial=x"], "did you mean `tutorial_url`?"),
-        (&["up", "--kubernetes", "latest"], "not a Kubernetes release"),
+        (&["up", "--kubernetes", "newish"], "not a Kubernetes release"),
         (&["up", "--until", "init"], "only an ssh topology has phases"),
         (&["up", "--adopt"], "needs a topology of ssh hosts"),
         (&["up", "--kubeconfig", "absent"], "cannot use"),

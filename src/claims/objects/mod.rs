@@ -16,7 +16,7 @@ pub use self::{
     node::{Affinity, Node},
     pod::Pod,
     quota::Quota,
-    storage::{Claim, Class, DataSource, Driver, Shape, Standing, Volume},
+    storage::{Claim, Class, DataSource, Driver, Standing, Volume},
     workload::Workload,
 };
 use super::{origin::Manager, selector::Labels};

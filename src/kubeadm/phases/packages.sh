@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # The baseline's dealings with apt.
 
+: "${MINOR:?}"
 export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
 KUBERNETES_PACKAGES=(kubelet kubeadm kubectl)
 SOURCE_LIST=/etc/apt/sources.list.d/labctl-kubernetes.list
@@ -86,7 +87,7 @@ fetch_key() {
 fetch_newest_key() {
     local minor=$NEWEST_MINOR
     mkdir -p "${KEY%/*}"
-    until fetch_key $minor; do
+    until fetch_key "$minor"; do
         ((minor-- > MINOR)) || fail "\`curl ${REPOSITORY}Release.key\` failed" "$REACH_HINT"
     done
     if ((minor == NEWEST_MINOR)); then
