@@ -1,6 +1,6 @@
 //! The one duty of a kubelet that a local lab needs done: confirming that a deleted pod has ended.
 //!
-//! It is labctl itself, as a process beside the servers. It writes no status, since no pod ever ran.
+//! It is labctl itself, as a process beside the servers. It never says that a pod ran.
 
 use std::{convert::Infallible, env, ffi::OsString, path::PathBuf, time::Duration};
 
@@ -23,6 +23,8 @@ use crate::{
 /// The first argument that makes labctl the reaper.
 pub const ARGUMENT: &str = "--as-pod-reaper";
 
+/// A Job with a failure policy keeps this on a pod until the pod's phase is final.
+const JOB_TRACKING: &str = "batch.kubernetes.io/job-tracking";
 const LIST_AGAIN_AFTER: Duration = Duration::from_secs(10 * 60);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
@@ -72,11 +74,11 @@ pub async fn serve() -> Result<()> {
 async fn reap(cluster: &Cluster, node: &str) -> Result<Infallible> {
     let list = Request::get("/api/v1/pods").query("fieldSelector", &format!("spec.nodeName={node}"));
     loop {
-        let any = |pods: &[&Value]| pods.iter().any(|pod| awaits_its_node(pod));
+        let any = |pods: &[&Value]| pods.iter().any(|pod| next_request(pod).is_some());
         let pods = cluster.watch_until(list.clone(), LIST_AGAIN_AFTER, any).await?.objects;
-        let ends = pods.iter().filter(|pod| awaits_its_node(pod));
+        let requests = pods.iter().filter_map(next_request);
         // One that a policy protects must not hold up the others.
-        let answers = in_flight(ends.map(|pod| cluster.send(confirmation(pod)))).await?;
+        let answers = in_flight(requests.map(|request| cluster.send(request))).await?;
         // Gone, or replaced by another, since it was read.
         for answer in answers.into_iter().filter(|answer| !matches!(answer.status, 404 | 409)) {
             answer.accepted()?;
@@ -84,15 +86,20 @@ async fn reap(cluster: &Cluster, node: &str) -> Result<Infallible> {
     }
 }
 
-/// Once its grace is 0, only finalizers hold a deleted pod.
-fn awaits_its_node(pod: &Value) -> bool {
-    pod["metadata"]["deletionGracePeriodSeconds"].as_u64().is_some_and(|grace| grace > 0)
-}
-
-/// As a kubelet sends it. A propagation policy would change the pod's finalizers.
-fn confirmation(pod: &Value) -> Request {
-    let part = |key: &str| pod["metadata"][key].as_str().unwrap_or_default();
+/// What a kubelet would send next about a deleted pod.
+fn next_request(pod: &Value) -> Option<Request> {
+    let metadata = &pod["metadata"];
+    let grace = metadata["deletionGracePeriodSeconds"].as_u64()?;
+    let part = |key: &str| metadata[key].as_str().unwrap_or_default();
     let path = format!("/api/v1/namespaces/{}/pods/{}", part("namespace"), part("name"));
+    let is_tracked =
+        metadata["finalizers"].as_array().is_some_and(|all| all.iter().any(|it| it == JOB_TRACKING));
+    if is_tracked && pod["status"]["phase"] == "Pending" {
+        let unchanged = json!({"resourceVersion": metadata["resourceVersion"]});
+        let ended = json!({"metadata": unchanged, "status": {"phase": "Failed"}});
+        return Some(Request::merge_patch(format!("{path}/status"), &ended));
+    }
+    // Once its grace is 0, only finalizers hold it. A propagation policy would change those.
     let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": uid(pod)}});
-    Request::new(Method::DELETE, path).body("application/json", options.to_string())
+    (grace > 0).then(|| Request::new(Method::DELETE, path).body("application/json", options.to_string()))
 }

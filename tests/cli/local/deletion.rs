@@ -52,6 +52,16 @@ fn only_deleted_pods_on_the_labs_nodes_go_and_finalizers_still_hold_them() {
     kubectl(&lab, r#"patch pod held --type=merge -p {"metadata":{"finalizers":null}}"#).success();
     assert_eq!(lab.names_of("pods"), "pod/elsewhere\npod/living\n");
 
+    let policy = "{rules: [{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}]}";
+    let pod = "{spec: {restartPolicy: Never, nodeName: local-w1, containers: [{name: c, image: i}]}}";
+    let spec = format!("{{backoffLimit: 0, podFailurePolicy: {policy}, template: {pod}}}");
+    lab.kubectl_file(
+        &["create"],
+        &format!("{{apiVersion: batch/v1, kind: Job, metadata: {{name: j}}, spec: {spec}}}"),
+    );
+    eventually("the job has its pod", || lab.names_of("pods").contains("pod/j-"));
+    kubectl(&lab, "delete pod -l job-name=j --timeout=60s").success();
+
     let pid_file = reaper_file(&lab);
     lab.run(&["teardown"]).success();
     assert!(pid_file.try_lock_shared().is_ok());
