@@ -108,7 +108,10 @@ fn a_watching_check_says_what_is_wrong_and_ends_when_it_is_right() {
     lab.kubectl_file(&["create"], &claim("claim-beta", ""));
     assert!(told.any(|line| line.contains("is not as")));
     lab.run(&["note", "The lab is not locked meanwhile."]).success();
-    lab.kubectl(&["annotate", "pvc/claim-beta", "volume.beta.kubernetes.io/storage-class=fast"]).success();
+    lab.kubectl(&["delete", "pvc/claim-beta"]).success();
+    let manifest =
+        concat!(env!("CARGO_MANIFEST_DIR"), "/exercises/dynamic-provisioning/manifests/claim-beta.yaml");
+    lab.kubectl(&["create", "-f", manifest]).success();
     assert!(watch.wait().unwrap().success());
     assert_eq!(lab.run(&["status", "-o", "json"]).success().json()["done"], json!([3]));
 
