@@ -12,6 +12,7 @@ case $STAGE in
   end)
     mkdir -p "$TARGET"
     tar --extract --gzip --no-same-owner --directory "$TARGET" --file "$mark"
+    chmod -R u+w "$TARGET"
     : >"$mark"
     ;;
 esac

@@ -1,6 +1,6 @@
 //! `labctl test`, on pages with nothing written for labctl.
 
-use std::fs;
+use std::{fs, os::unix::fs::PermissionsExt};
 
 use serde_json::{Value, json};
 
@@ -195,6 +195,41 @@ fn releases_are_compared_with_nothing_recorded() {
     let document = test(&sandbox, &["page.md", "--kubernetes", "1.34,1.22", "-o", "json"]).success().json();
     let change = json!({"path": "page.md", "line": 3, "command": "kubectl api-versions | grep ^batch/", "from": "1.22.4", "to": "1.34.3", "detail": "- batch/v1beta1"});
     assert_eq!(document["changes"], json!([change]));
+}
+
+const LEFT_OPEN: &str = r#"'''console
+$ echo more >> notes/list.txt
+$ kubectl proxy --port=8080 &
+$ curl http://localhost:8080/api/
+{"versions": ["v1"]}
+$ kubectl get configmap -n $NAMESPACE -o name
+$ kubectl get service kube-dns -n kube-system
+$ kubectl get service kube-dns
+$ kubectl create --edit -f notes/blank.yaml
+$ kubectl create -f notes/blank.yaml
+'''
+"#;
+
+#[test]
+fn what_is_left_to_the_reader_or_the_nodes_is_no_finding() {
+    let sandbox = with_programs();
+    write(&sandbox, "page.md", LEFT_OPEN);
+    sandbox.write("notes/blank.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: <your-name>}}\n");
+    fs::set_permissions(sandbox.write("notes/list.txt", ""), fs::Permissions::from_mode(0o444)).unwrap();
+    let document = test(&sandbox, &["page.md", "-o", "json"]).exits(1).json();
+    assert_eq!(
+        verdicts(&document["pages"][0]),
+        [
+            "2 exit held",
+            "5 output held",
+            "6 exit not measured",
+            "7 exit not measured",
+            "8 exit differs",
+            "9 exit not measured",
+            "10 exit not measured"
+        ],
+        "{document:#}"
+    );
 }
 
 #[test]

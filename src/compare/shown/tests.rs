@@ -473,3 +473,10 @@ web-<hash>-<suffix>   1/1     Running   1          <age>   <address>   <node>   
     let later = DESCRIBED.replace("6s (x2 over 9s)  ", "1m               ").replace("11:48", "12:00");
     assert_eq!(steady(&later, &context_of(DESCRIBED)), steady(DESCRIBED, &context_of(DESCRIBED)));
 }
+
+#[test]
+fn the_servers_own_address_is_volatile() {
+    let real = "{\n  \"kind\": \"APIVersions\",\n  \"serverAddress\": \"127.0.0.1:44913\"\n}\n";
+    holds(r#"{"serverAddress": "10.0.1.149:443"}"#, real);
+    differs(r#"{"serverAddress": ""}"#, real);
+}

@@ -90,6 +90,7 @@ static RULES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
         (Kind::Age, format!(r"^ *(?:Normal|Warning) +\w+ +({event_age})")),
         (Kind::Age, format!(r"^({event_age}) +(?:Normal|Warning) ")),
         (Kind::Server, r"https://(127\.0\.0\.1:\d{5}|\d+\.\d+\.\d+\.\d+:6443)\b".to_owned()),
+        (Kind::Server, format!(r"serverAddress{is}([\d.]+:\d+)\b")),
         (Kind::Address, r"\b(\d+(?:\.\d+){3,})\b".to_owned()),
         (Kind::Address, r"(?:^|[\s\[,=])([0-9a-f]{4}(?::[0-9a-f]{0,4}){2,7})\b".to_owned()),
         (Kind::Port, r"\d:(3\d{4})/(?:TCP|UDP|SCTP)".to_owned()),

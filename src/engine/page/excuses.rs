@@ -9,6 +9,7 @@ use crate::{
     compare::shown::Difference,
     model::{
         ShellPlace,
+        bash::{self, Call},
         journal::{CommandRun, Lack},
     },
 };
@@ -53,8 +54,8 @@ static RUNS_PODS: LazyLock<Regex> = LazyLock::new(|| {
 
 pub type Excuse = (String, Option<Lack>);
 
-/// Why a command could not work here, whatever the page is worth.
-pub fn of_failure(facts: &Facts, run: &CommandRun) -> Option<Excuse> {
+/// Why a command could not work here, whatever the page is worth. `earlier` is the page's commands and files so far.
+pub fn of_failure(facts: &Facts, run: &CommandRun, earlier: &str) -> Option<Excuse> {
     let said = &run.stderr;
     let is_here = facts.abilities.shell == ShellPlace::ThisComputer;
     // A slip of the pen is the page's own.
@@ -73,23 +74,38 @@ pub fn of_failure(facts: &Facts, run: &CommandRun) -> Option<Excuse> {
         .calls
         .iter()
         .any(|call| ["curl", "wget", "nslookup", "dig", "nc", "ping"].contains(&&*call.program));
-    if is_request
-        && (is_here || !facts.abilities.kubelet)
-        && crate::model::bash::downloads_from(facts.text).is_none()
-    {
+    if is_request && (is_here || !facts.abilities.kubelet) && bash::downloads_from(facts.text).is_none() {
         return Some(("what it asks for is served by a pod or a node".to_owned(), Some(Lack::Nodes)));
     }
     if NO_NETWORK.is_match(said)
-        && (facts.offline || !is_request || crate::model::bash::downloads_from(facts.text).is_some())
+        && (facts.offline || !is_request || bash::downloads_from(facts.text).is_some())
     {
         return Some(("it could not reach an address outside the lab".to_owned(), Some(Lack::Network)));
     }
     if is_here && NO_RIGHTS.is_match(said) {
         return Some(("it changes the machine outside its scratch folder".to_owned(), Some(Lack::Nodes)));
     }
+    if let Some(blank) = left_to_the_reader(facts.text, said, earlier) {
+        return Some((format!("nothing on the page says what `{blank}` is"), None));
+    }
+    let is_for_the_system = |call: &Call| call.value_of(&["-n", "--namespace"]) == Some("kube-system");
+    if !facts.abilities.kubelet
+        && missing_object(said).is_some()
+        && facts.syntax.calls.iter().any(is_for_the_system)
+    {
+        return Some(("it needs the add-ons of a cluster with nodes".to_owned(), Some(Lack::Nodes)));
+    }
     AUTHORS_NAME
         .find(said)
         .map(|found| (format!("it names an object of the author's cluster: {}", found.as_str()), None))
+}
+
+/// A variable that the page never sets, or a placeholder in one of its files that the complaint quotes.
+fn left_to_the_reader(command: &str, complaint: &str, earlier: &str) -> Option<String> {
+    let quoted = bash::placeholders(complaint, "").map(|(_, it)| it).find(|it| earlier.contains(it));
+    quoted
+        .map(str::to_owned)
+        .or_else(|| bash::unset_variable(command, earlier).map(|name| format!("${name}")))
 }
 
 /// Whether differences may come from a lab that runs no pod. `shown` is the page's whole output.

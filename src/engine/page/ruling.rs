@@ -1,5 +1,9 @@
 //! From what a command did to the verdict on what its page states. Pure.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::excuses::{self, Excuse};
 use crate::{
     base::{secrets, text},
@@ -17,6 +21,12 @@ use crate::{
 const LONGEST_OBSERVED: usize = 16 << 10;
 const DIFFERENCES_TOLD: usize = 4;
 
+/// curl draws it only when its output is no terminal, so a reader never sees it.
+static CURLS_METER: LazyLock<Regex> = LazyLock::new(|| {
+    let meter = r"(?m)^ +% Total +% Received .*\n +Dload +Upload .*\n([\d\r .:kMGd-]+(\n|\z))?";
+    Regex::new(meter).expect("the pattern is valid")
+});
+
 pub struct Facts<'a> {
     pub action: &'a Action,
     pub command: &'a Command,
@@ -30,7 +40,8 @@ pub struct Facts<'a> {
 }
 
 pub fn output_of(run: &CommandRun) -> String {
-    let streams = [&run.stdout, &run.stderr].into_iter().filter(|stream| !stream.is_empty());
+    let stderr = CURLS_METER.replace_all(&run.stderr, "");
+    let streams = [&*run.stdout, &*stderr].into_iter().filter(|stream| !stream.is_empty());
     streams.map(|stream| format!("{}\n", stream.trim_end_matches('\n'))).collect()
 }
 
@@ -163,7 +174,9 @@ fn judge(
     };
     // A failure for want of a program or a network is not the one that the page means.
     let is_unshown_failure = failure.is_some() && !matches;
-    if let Some(excuse) = is_unshown_failure.then(|| excuses::of_failure(facts, run)).flatten() {
+    if let Some(excuse) =
+        is_unshown_failure.then(|| excuses::of_failure(facts, run, context.set_by_page)).flatten()
+    {
         leave_unmeasured(statement, excuse);
     }
     let (Some(output), Some(Ok((compared, observed)))) = (&facts.command.stated.output, compared) else {

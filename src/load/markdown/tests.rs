@@ -173,3 +173,12 @@ fn a_mistake_is_refused_at_its_line() {
         );
     }
 }
+
+#[test]
+fn a_manifest_is_saved_for_the_command_under_the_next_heading() {
+    let page = |between: &str| {
+        format!("# Write\n'''yaml\n{POD}\n'''\n{between}\n'''sh\nkubectl apply -f p.yml\n'''\n")
+    };
+    assert_eq!(roles(&page("# Apply")), "FC");
+    assert_eq!(roles(&page("# Rest\n# Apply")), "IC");
+}

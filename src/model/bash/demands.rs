@@ -59,6 +59,7 @@ impl Syntax {
         self.calls.iter().any(|call| {
             EDITORS.contains(&&*call.program)
                 || matches!(call.kubectl()[..], ["edit", ..] | ["apply", "edit-last-applied", ..])
+                || (call.program == "kubectl" && call.has_any(&["--edit"]))
         })
     }
 

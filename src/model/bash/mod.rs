@@ -14,7 +14,7 @@ pub use self::{
     call::Call,
     habits::{downloads_from, may_stop_servers, usual_deadline},
     login::Login,
-    placeholders::placeholders,
+    placeholders::{placeholders, unset_variable},
     split::{command_length, entry_length},
     syntax::Syntax,
 };

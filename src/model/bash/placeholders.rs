@@ -1,4 +1,4 @@
-//! Words in angle brackets that stand for something the reader must fill in.
+//! Words in angle brackets, and variables, that stand for something the reader must fill in.
 
 use std::{borrow::Cow, sync::LazyLock};
 
@@ -32,6 +32,34 @@ pub fn placeholders<'a>(text: &'a str, context: &'a str) -> impl Iterator<Item =
         })
 }
 
+/// Single quotes are passed over, and so is a variable with a default.
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^\s*#.*|'[^']*'|\\.|\$([A-Z][A-Z0-9_]+)\b|\$\{([A-Z][A-Z0-9_]+)\}"));
+
+const SHELLS_OWN: [&str; 11] = [
+    "HOME",
+    "HOSTNAME",
+    "KUBECONFIG",
+    "OLDPWD",
+    "PATH",
+    "PIPESTATUS",
+    "PWD",
+    "RANDOM",
+    "SECONDS",
+    "UID",
+    "USER",
+];
+
+/// A variable in capitals that `command` reads, and that neither it nor an `earlier` one sets.
+pub fn unset_variable<'a>(command: &'a str, earlier: &str) -> Option<&'a str> {
+    let is_set = |name: &str| {
+        let setting = pattern(&format!(r"\b{name}\+?=|\b(for|read|name:)\s[^;\n$]*\b{name}\b"));
+        SHELLS_OWN.contains(&name) || setting.is_match(earlier) || setting.is_match(command)
+    };
+    let read = VARIABLE.captures_iter(command).filter_map(|found| found.get(1).or(found.get(2)));
+    read.map(|name| name.as_str()).find(|name| !is_set(name))
+}
+
 /// The text with each placeholder as one plain word. Bash would read redirections, and quotes in `<pod's name>`.
 pub(super) fn defused(text: &str) -> Cow<'_, str> {
     PLACEHOLDER.replace_all(text, |found: &regex::Captures| match found.get(1) {
@@ -52,5 +80,14 @@ mod tests {
             placeholders(script, script).collect::<Vec<_>>(),
             [(4, "<the worker's node name>"), (4, "<pod>")]
         );
+    }
+
+    #[test]
+    fn a_variable_is_unset_unless_the_page_or_the_shell_sets_it() {
+        let earlier = "export ZONE=a\nread -r FIRST LAST\n";
+        let command =
+            "# $NOTE\nfor NODE in a; do echo $NODE $ZONE $LAST $HOME '$QUOTED' \\$PLAIN ${SIZE:-1}; done";
+        assert_eq!(unset_variable(command, earlier), None);
+        assert_eq!(unset_variable("kubectl get pods -n ${ZONES}", earlier), Some("ZONES"));
     }
 }

@@ -38,10 +38,7 @@ impl Reader<'_> {
             return None;
         }
         let is_manifest = shape::is_whole_manifest(&code.text);
-        let mut section =
-            ahead.iter().take(8).take_while(|it| matches!(it, Block::Paragraph(_) | Block::Code(_)));
-        let next = section.find_map(|block| if let Block::Code(next) = block { Some(next) } else { None });
-        let sent = next.and_then(|next| first_sent(&next.text)).filter(|_| is_manifest);
+        let sent = sent_next(ahead, 0).filter(|_| is_manifest);
         let after = ahead.first().and_then(|it| {
             if let Block::Paragraph(text) = it { prose::file_saved_after(text) } else { None }
         });
@@ -66,7 +63,10 @@ impl Reader<'_> {
             (_, Some(sent)) if is_new(sent) || !could_be_output && !self.is_given(sent) => {
                 Some((sent.to_owned(), "the next command sends it"))
             }
-            _ => None,
+            // A drill asks for the manifest under one heading, and applies it under the next.
+            _ => sent_next(ahead, 1)
+                .filter(|sent| is_manifest && !could_be_output && is_new(sent))
+                .map(|sent| (sent.to_owned(), "the next command sends it")),
         }
     }
 
@@ -110,6 +110,19 @@ impl Reader<'_> {
             reading.script = None;
         }
     }
+}
+
+/// What the next fence sends, if at most so many headings stand before it.
+fn sent_next(ahead: &[Block], mut headings: usize) -> Option<&str> {
+    for block in ahead.iter().take(8) {
+        match block {
+            Block::Paragraph(_) => {}
+            Block::Heading { .. } => headings = headings.checked_sub(1)?,
+            Block::Code(next) => return first_sent(&next.text),
+            Block::Sample { .. } => return None,
+        }
+    }
+    None
 }
 
 /// The first local manifest that some commands send, unless they write it first.
