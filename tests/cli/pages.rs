@@ -117,7 +117,7 @@ fn a_folder_gets_a_verdict_on_every_statement_and_one_pages_trouble_stops_no_oth
         .prints("docs/stale.md:7: differs $ kubectl get configmap note")
         .prints("broken.md:1: this is not UTF-8 text")
         .prints("Pages: 1 held, 1 differs, 1 with no commands, 1 in error.")
-        .prints("`--topology solo`, would measure 1 more")
+        .prints("`--topology kind`, would measure 1 more")
         .prints("1 need no-such-tool");
 
     let report = |extension: &str| fs::read_to_string(sandbox.path(&format!("r.{extension}"))).unwrap();

@@ -24,7 +24,7 @@ impl Test {
         for (lack, count) in lacks {
             match lack {
                 Lack::Nodes => lines.push(format!(
-                    "A topology with nodes, such as `--topology solo`, would measure {count} more."
+                    "A topology with nodes, such as `--topology kind`, would measure {count} more."
                 )),
                 Lack::Network => {
                     lines.push(format!("The internet, or `--map URL=DIR`, would measure {count} more."))
