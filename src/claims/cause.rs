@@ -190,10 +190,10 @@ fn reported<'a>(claim: &'a Claim, index: &Index<'a>) -> Option<Cause<'a>> {
     let event = index.events_of(claim).next().filter(|_| Phase::of(claim) == Phase::Pending)?;
     let reason = match &*event.reason {
         _ if provisioning::is_about_a_missing_class(event) => return claim.class().map(Cause::ClassNotFound),
-        "WaitForFirstConsumer" if let Some(failure) = makers::failure(claim, index) => {
-            return Some(Cause::ConsumerNotCreated(failure));
-        }
-        "WaitForFirstConsumer" => Reason::WaitingForConsumer,
+        "WaitForFirstConsumer" => match makers::failure(claim, index) {
+            Some(failure) => return Some(Cause::ConsumerNotCreated(failure)),
+            None => Reason::WaitingForConsumer,
+        },
         "WaitForPodScheduled" => Reason::WaitingForScheduler,
         "VolumeMismatch" => Reason::NoMatchingVolume,
         "ProvisioningFailed" if event.message.contains("no-provisioner") => Reason::NoMatchingVolume,

@@ -67,10 +67,11 @@ pub fn cause<'a>(claim: &'a Claim, class: Option<&'a Class>, index: &Index<'a>) 
     }
     Some(match claim.data_source() {
         Some(source) if source.takes_populator() => Cause::WaitingForPopulator(source),
-        Some(source) if let Some(fault) = fault_of_original(claim, source, index) => {
-            Cause::DataSourceNotReady(source, fault)
-        }
-        _ => Cause::WaitingForProvisioner(provisioner),
+        Some(source) => match fault_of_original(claim, source, index) {
+            Some(fault) => Cause::DataSourceNotReady(source, fault),
+            None => Cause::WaitingForProvisioner(provisioner),
+        },
+        None => Cause::WaitingForProvisioner(provisioner),
     })
 }
 
