@@ -63,7 +63,10 @@ fn up_and_teardown_survive_being_killed_at_any_moment() {
     let pause = |millis| thread::sleep(Duration::from_millis(millis));
     for signal in [Signal::KILL, Signal::INT] {
         // Before any process, then around the start of each, the last of which is followed by the probes.
-        interrupt(&sandbox, &["up"], signal, || pause(random.u64(0..60)));
+        if !interrupt(&sandbox, &["up"], signal, || pause(random.u64(0..60))) {
+            // In a script's background job, SIGINT is ignored until labctl listens for it.
+            assert_teardown_leaves_nothing(&sandbox);
+        }
         let mut landed = 0;
         for (program, spread) in [("etcd", 3), ("kube-apiserver", 3), ("kube-scheduler", 2000)]
             .into_iter()
