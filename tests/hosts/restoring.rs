@@ -95,7 +95,7 @@ steps:
   - title: Break it
     actions: [{on: control-plane, shell: \"SPOIL; HASTEN\"}]
   - title: Mend it
-    actions: [{on: control-plane, shell: \"echo on ${control_plane}; MEND\"}]
+    actions: [{on: control-plane, shell: \"echo on ${{ control_plane }}; MEND\"}]
   - title: Use it
     actions: [{on: control-plane, shell: kubectl get --raw /readyz}]
 ";
