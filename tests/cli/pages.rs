@@ -207,6 +207,10 @@ $ kubectl get service kube-dns -n kube-system
 $ kubectl get service kube-dns
 $ kubectl create --edit -f notes/blank.yaml
 $ kubectl create -f notes/blank.yaml
+$ kubectl create configmap one
+configmap/two created
+$ kubectl create configmap three
+configmap/three configured
 '''
 "#;
 
@@ -226,7 +230,9 @@ fn what_is_left_to_the_reader_or_the_nodes_is_no_finding() {
             "7 exit not measured",
             "8 exit differs",
             "9 exit not measured",
-            "10 exit not measured"
+            "10 exit not measured",
+            "12 output differs",
+            "14 output not measured"
         ],
         "{document:#}"
     );

@@ -140,3 +140,17 @@ pub fn missing_object(stderr: &str) -> Option<String> {
     static NOT_FOUND: LazyLock<Regex> = LazyLock::new(|| pattern(r#""([^"]+)" not found"#));
     Some(NOT_FOUND.captures(stderr)?[1].to_owned())
 }
+
+/// Whether a command only said what it created, where the page shows as many lines and no other outcome.
+/// Earlier trouble can change whether an object is created, but not what the command calls it.
+pub fn only_created(facts: &Facts, run: &CommandRun) -> bool {
+    static OTHER_OUTCOME: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)configured|unchanged|error|warning"));
+    let Some(shown) = &facts.command.stated.output else { return false };
+    let said: Vec<&str> = run.stdout.lines().collect();
+    run.exit == Some(0)
+        && !facts.text.contains(['$', '`'])
+        && !OTHER_OUTCOME.is_match(&shown.text)
+        && said.len() == shown.text.trim().lines().count()
+        && said.iter().all(|line| line.ends_with(" created"))
+}

@@ -94,9 +94,9 @@ pub fn rule(facts: &Facts, answer: &Answer, context: &Context, cause: Option<&Ca
     let is_troubled = answer.run.is_none()
         || (answer.failure.is_some() && statement.verdict != Verdict::Held && !expects_failure(facts));
     // Of two ways to make one object, the second fails for a reason of its own.
-    if let Some(cause) = cause
-        .filter(|cause| statement.verdict == Verdict::Differs && !(met_its_object && cause.met_its_object))
-    {
+    let cause = cause.filter(|cause| !(met_its_object && cause.met_its_object));
+    let stands_alone = answer.run.as_ref().is_some_and(|run| excuses::only_created(facts, run));
+    if let Some(cause) = cause.filter(|_| statement.verdict == Verdict::Differs && !stands_alone) {
         statement.excuse(cause.line);
         statement.needs.clone_from(&cause.needs);
     }
