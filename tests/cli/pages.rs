@@ -232,7 +232,7 @@ fn what_is_left_to_the_reader_or_the_nodes_is_no_finding() {
             "9 exit not measured",
             "10 exit not measured",
             "12 output differs",
-            "14 output not measured"
+            "14 output not measured after 10"
         ],
         "{document:#}"
     );

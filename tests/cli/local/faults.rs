@@ -84,14 +84,15 @@ fn up_and_teardown_survive_being_killed_at_any_moment() {
         assert_eq!(pid_of(&sandbox, "etcd"), survivor);
         assert_eq!(object(&sandbox, "node/local-w1")["spec"]["taints"], serde_json::Value::Null);
         kubectl(&sandbox, "get pods,pv -A").success().omits("labctl-probe");
-        // On a busy machine a teardown can be over before its signal is sent.
-        let mut cuts_teardown_short = || {
+        // A signal can come after the teardown is over, or while it is still ignored.
+        let cuts_teardown_short = |first_spread| {
             sandbox.run(&["up"]).success();
-            [1, 60, 60, 60, 60]
+            [first_spread, 60, 60, 60, 60]
                 .map(|spread| interrupt(&sandbox, &["teardown"], signal, || pause(random.u64(0..spread))))
                 .contains(&true)
         };
-        assert!((0..5).any(|_| cuts_teardown_short()), "{signal:?} never cut `teardown` short");
+        let mut first_spreads = [1].into_iter().chain([50; 30]);
+        assert!(first_spreads.any(cuts_teardown_short), "{signal:?} never cut `teardown` short");
         assert_teardown_leaves_nothing(&sandbox);
 
         interrupt(&sandbox, &["up"], signal, || pause(random.u64(50..400)));
