@@ -37,6 +37,9 @@ fn interrupt(sandbox: &Sandbox, arguments: &[&str], signal: Signal, moment: impl
     let mut command = sandbox.command(arguments);
     let mut child = command.process_group(0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     moment();
+    if signal == Signal::INT {
+        kills::await_listening(&child);
+    }
     kill_process_group(Pid::from_child(&child), signal).unwrap();
     kills::landed(signal, child.wait().unwrap())
 }
@@ -63,10 +66,7 @@ fn up_and_teardown_survive_being_killed_at_any_moment() {
     let pause = |millis| thread::sleep(Duration::from_millis(millis));
     for signal in [Signal::KILL, Signal::INT] {
         // Before any process, then around the start of each, the last of which is followed by the probes.
-        if !interrupt(&sandbox, &["up"], signal, || pause(random.u64(0..60))) {
-            // In a script's background job, SIGINT is ignored until labctl listens for it.
-            assert_teardown_leaves_nothing(&sandbox);
-        }
+        interrupt(&sandbox, &["up"], signal, || pause(random.u64(0..60)));
         let mut landed = 0;
         for (program, spread) in [("etcd", 3), ("kube-apiserver", 3), ("kube-scheduler", 2000)]
             .into_iter()
@@ -84,15 +84,14 @@ fn up_and_teardown_survive_being_killed_at_any_moment() {
         assert_eq!(pid_of(&sandbox, "etcd"), survivor);
         assert_eq!(object(&sandbox, "node/local-w1")["spec"]["taints"], serde_json::Value::Null);
         kubectl(&sandbox, "get pods,pv -A").success().omits("labctl-probe");
-        // A signal can come after the teardown is over, or while it is still ignored.
-        let cuts_teardown_short = |first_spread| {
+        // On a busy machine a teardown can be over before its signal is sent.
+        let mut cuts_teardown_short = || {
             sandbox.run(&["up"]).success();
-            [first_spread, 60, 60, 60, 60]
+            [1, 60, 60, 60, 60]
                 .map(|spread| interrupt(&sandbox, &["teardown"], signal, || pause(random.u64(0..spread))))
                 .contains(&true)
         };
-        let mut first_spreads = [1].into_iter().chain([50; 30]);
-        assert!(first_spreads.any(cuts_teardown_short), "{signal:?} never cut `teardown` short");
+        assert!((0..10).any(|_| cuts_teardown_short()), "{signal:?} never cut `teardown` short");
         assert_teardown_leaves_nothing(&sandbox);
 
         interrupt(&sandbox, &["up"], signal, || pause(random.u64(50..400)));
