@@ -69,15 +69,20 @@ fn code_lines(command: &str) -> String {
     code.collect::<Vec<_>>().join("\n").replace("\\\n", " ")
 }
 
-/// Whether a script touches what a node's servers run from.
-pub fn may_stop_servers(script: &str) -> bool {
+/// Whether scripts that run in turn can change what a node's servers run from.
+/// One may name the place, as in `cd` or a variable, and a later one make the change.
+pub fn may_stop_servers(scripts: impl IntoIterator<Item = String>) -> bool {
     static MEANS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"/etc/kubernetes|/var/lib/(kubelet|etcd)|\b(systemctl|service kubelet|crictl|kubeadm|etcd(ct|ut)l|p?kill(all)?|reboot|iptables|nft)\b",
         )
     });
-    MEANS.is_match(script)
+    scripts
+        .into_iter()
+        .skip_while(|script| !MEANS.is_match(script))
+        .any(|script| !Syntax::of(&script).leaves_the_machine_alone())
 }
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -103,6 +108,18 @@ mod tests {
             USUAL_DEADLINE + Duration::from_secs(300)
         );
         assert_eq!(usual_deadline("sleep 180"), USUAL_DEADLINE + Duration::from_secs(180));
+    }
+
+    #[test]
+    fn reading_a_servers_files_cannot_stop_it() {
+        let may_stop = |scripts: &[&str]| may_stop_servers(scripts.iter().map(ToString::to_string));
+        let place = "file=/etc/kubernetes/manifests/etcd.yaml";
+        assert!(!may_stop(&["sudo mkdir /mnt/a", place, "sudo grep a $file || sudo test -r $file"]));
+        for change in ["sudo mv $file /tmp", "sudo sed -ri s/a/b/ $file", "> $file", "echo | sudo tee $file"]
+        {
+            assert!(may_stop(&[place, change]), "{change}");
+        }
+        assert!(may_stop(&["sudo systemctl stop kubelet"]));
     }
 
     #[test]

@@ -16,6 +16,11 @@ impl Call {
         let starts = |flags: &[&str]| {
             self.arguments.iter().any(|word| flags.iter().any(|flag| word.starts_with(flag)))
         };
+        let has_short = |letters: &[char]| {
+            self.arguments
+                .iter()
+                .any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(letters))
+        };
         match self.program.as_str() {
             "kubectl" => match self.kubectl()[..] {
                 [
@@ -36,24 +41,21 @@ impl Call {
                 _ => self.has_any(&["--dry-run", "--dry-run=client", "--dry-run=server", "--help", "-h"]),
             },
             "curl" => {
-                !self.arguments.iter().any(|word| {
-                    word.starts_with('-')
-                        && !word.starts_with("--")
-                        && word.contains(['X', 'd', 'F', 'T', 'o', 'O'])
-                }) && !starts(&[
-                    "--request",
-                    "--data",
-                    "--json",
-                    "--form",
-                    "--upload",
-                    "--output",
-                    "--remote-name",
-                ])
+                !has_short(&['X', 'd', 'F', 'T', 'o', 'O'])
+                    && !starts(&[
+                        "--request",
+                        "--data",
+                        "--json",
+                        "--form",
+                        "--upload",
+                        "--output",
+                        "--remote-name",
+                    ])
             }
             "wget" => (mentions(&["O-"]) || self.has_any(&["-"])) && !starts(&["--post", "--method"]),
-            "sed" | "yq" => !starts(&["-i", "--in"]),
+            "sed" | "yq" => !has_short(&['i']) && !starts(&["--in"]),
             "awk" => !mentions(&["system", ">", "|"]),
-            "sort" => !starts(&["-o"]),
+            "sort" => !has_short(&['o']) && !starts(&["--output"]),
             "env" | "mount" => self.arguments.is_empty(),
             program => READERS.contains(&program),
         }
@@ -63,6 +65,11 @@ impl Call {
 impl Syntax {
     /// Whether running the command again, or not at all, would change nothing for the next.
     pub fn only_reads(&self) -> bool {
+        self.leaves_the_machine_alone() && !self.sets_variables
+    }
+
+    /// Whether it changes nothing but its shell's variables.
+    pub(super) fn leaves_the_machine_alone(&self) -> bool {
         self.is_valid && !self.has_side_effects && self.calls.iter().all(Call::only_reads)
     }
 
@@ -120,6 +127,8 @@ mod tests {
             "curl -sXPOST 127.0.0.1",
             "A=1",
             "sed -i s/a/b/ f",
+            "sed -Ei.bak s/a/b/ f",
+            "sort -uo f f",
             "unknown",
             "echo )",
         ] {

@@ -19,8 +19,9 @@ pub struct Syntax {
     pub last_pipeline: Vec<String>,
     /// It is one call with no pipe, list or redirection around it.
     pub is_lone_call: bool,
-    /// It writes a file, sets a variable, defines a function or starts a job.
+    /// It writes a file, defines a function or starts a job.
     pub has_side_effects: bool,
+    pub sets_variables: bool,
     pub is_in_background: bool,
     /// How many substitutions are open, while it is being read.
     depth: usize,
@@ -122,7 +123,7 @@ impl Syntax {
         let (prefix, suffix) =
             (simple.prefix.iter().flat_map(|it| &it.0), simple.suffix.iter().flat_map(|it| &it.0));
         self.calls.extend(call_of(simple));
-        self.has_side_effects |= simple.word_or_name.is_none();
+        self.sets_variables |= simple.word_or_name.is_none();
         simple.word_or_name.iter().for_each(|name| self.word(&name.value));
         for item in prefix.chain(suffix) {
             match item {

@@ -73,9 +73,8 @@ impl Exercise {
     /// Whether anything up to the end of a step could have stopped a node's servers.
     pub fn may_stop_servers(&self, by_step: usize) -> bool {
         let actions = self.all_steps().filter(|step| step.number <= by_step).flat_map(|step| &step.actions);
-        actions
-            .filter(|action| action.operation().is_none())
-            .any(|action| super::bash::may_stop_servers(&action.typed(&self.variables)))
+        let scripts = actions.filter(|action| action.operation().is_none());
+        super::bash::may_stop_servers(scripts.map(|action| action.typed(&self.variables)))
     }
 
     pub fn has_commands(&self) -> bool {

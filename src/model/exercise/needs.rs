@@ -46,7 +46,7 @@ impl Needs {
                 .contains(&&*call.program)
                 || call.has_any(&["install", "clone", "build", "init"])
         };
-        let is_maker = syntax.has_side_effects || syntax.calls.iter().any(provides);
+        let is_maker = syntax.has_side_effects || syntax.sets_variables || syntax.calls.iter().any(provides);
         let note = |needs: &mut BTreeMap<String, Vec<usize>>, name: &str| {
             let steps = needs.entry(name.to_owned()).or_default();
             steps.extend(step.filter(|step| !steps.contains(step)));
