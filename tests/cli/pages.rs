@@ -239,6 +239,24 @@ fn what_is_left_to_the_reader_or_the_nodes_is_no_finding() {
 }
 
 #[test]
+fn a_cron_jobs_runs_are_no_finding_and_hide_none() {
+    let sandbox = with_programs();
+    let shown = |schedule: &str| {
+        format!(
+            "$ kubectl get cronjob leap\nNAME   SCHEDULE     ACTIVE   LAST SCHEDULE\nleap   {schedule}   1        50s\n"
+        )
+    };
+    let create = "$ kubectl create cronjob leap --image=none --schedule='0 0 29 2 *'";
+    let text = format!("'''console\n{create}\n{}{}'''\n", shown("0 0 29 2 *"), shown("0 0 28 2 *"));
+    write(&sandbox, "cron.md", &text);
+    let document = test(&sandbox, &["cron.md", "-o", "json"]).exits(1).json();
+    assert_eq!(
+        verdicts(page(&document, "cron.md")),
+        ["2 exit held", "4 output not measured", "7 output differs"]
+    );
+}
+
+#[test]
 fn a_dry_run_and_bad_usage_start_no_lab() {
     let sandbox = Sandbox::new();
     write(&sandbox, "docs/true.md", TRUE);

@@ -108,8 +108,20 @@ fn left_to_the_reader(command: &str, complaint: &str, earlier: &str) -> Option<S
         .or_else(|| bash::unset_variable(command, earlier).map(|name| format!("${name}")))
 }
 
-/// Whether differences may come from a lab that runs no pod. `shown` is the page's whole output.
+/// Whether a difference is in what a CronJob shows only before or after its minute has come.
+fn follows_the_clock(command: &str, difference: &Difference) -> bool {
+    static CRON_JOBS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(cj|cronjobs?)\b"));
+    static RUNS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(active|last ?schedule)"));
+    CRON_JOBS.is_match(command) && RUNS.is_match(&difference.field)
+}
+
+/// Whether differences may come from the clock, or from a lab that runs no pod. `shown` is the page's whole output.
 pub fn of_differences(facts: &Facts, shown: &str, differences: &[Difference]) -> Option<Excuse> {
+    let (timed, differences): (Vec<_>, Vec<_>) =
+        differences.iter().partition(|difference| follows_the_clock(facts.text, difference));
+    if !timed.is_empty() && differences.is_empty() {
+        return Some(("it depends on when the schedule comes round".to_owned(), None));
+    }
     if facts.abilities.kubelet {
         return None;
     }
@@ -125,9 +137,9 @@ pub fn of_differences(facts: &Facts, shown: &str, differences: &[Difference]) ->
     };
     let why = if OWN_NODES.is_match(facts.text) {
         "it shows real nodes or their own pods"
-    } else if RUNS_PODS.is_match(facts.text) && differences.iter().any(is_runtime) {
+    } else if RUNS_PODS.is_match(facts.text) && differences.iter().copied().any(is_runtime) {
         "it needs running pods"
-    } else if differences.iter().any(awaits_a_volume) {
+    } else if differences.into_iter().any(awaits_a_volume) {
         "it needs a provisioner"
     } else {
         return None;
