@@ -1,6 +1,6 @@
 //! The labs beside the one that a command is about, and those that interrupted runs left.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, collections::BTreeMap};
 
 use anyhow::Result;
 
@@ -8,12 +8,12 @@ use super::{Stage, State};
 use crate::store::{Folder, Lock};
 
 thread_local! {
-    /// The labs that this command has taken for its runs.
-    static CLAIMED: RefCell<Vec<Folder>> = const { RefCell::new(Vec::new()) };
+    /// The labs that this command has taken for its runs, by name. Runs take turns in one.
+    static CLAIMED: RefCell<BTreeMap<String, Folder>> = const { RefCell::new(BTreeMap::new()) };
 }
 
 pub(super) fn remember(folder: &Folder) {
-    CLAIMED.with_borrow_mut(|claimed| claimed.push(folder.clone()));
+    CLAIMED.with_borrow_mut(|claimed| claimed.insert(folder.name.to_string(), folder.clone()));
 }
 
 /// A sentence for each lab that this command's runs have left up.
@@ -21,7 +21,7 @@ pub fn of_this_command() -> Vec<String> {
     let is_up =
         |folder: &&Folder| State::of(folder).is_ok_and(|it| it.is_some_and(|it| it.stage != Stage::Down));
     CLAIMED.with_borrow(|claimed| {
-        claimed.iter().filter(is_up).map(|folder| still(folder, "is still up")).collect()
+        claimed.values().filter(is_up).map(|folder| still(folder, "is still up")).collect()
     })
 }
 
