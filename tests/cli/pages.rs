@@ -257,6 +257,27 @@ fn a_cron_jobs_runs_are_no_finding_and_hide_none() {
 }
 
 #[test]
+fn a_pod_that_cannot_run_is_still_awaited_for_its_name() {
+    let sandbox = with_programs();
+    let text = "'''console
+$ kubectl create deployment web --image=none --replicas=0
+$ (sleep 1; kubectl scale deployment web --replicas=1) >/dev/null 2>&1 &
+$ kubectl get pods
+NAME                   READY   STATUS    RESTARTS   AGE
+web-75f59d57f4-4nd6q   1/1     Running   0          2m
+$ kubectl get pod web-75f59d57f4-4nd6q -o jsonpath={.spec.containers[0].image}
+none
+'''
+";
+    write(&sandbox, "late.md", text);
+    let document = test(&sandbox, &["late.md", "-o", "json"]).success().json();
+    assert_eq!(
+        verdicts(page(&document, "late.md")),
+        ["2 exit held", "5 output not measured", "8 output held"]
+    );
+}
+
+#[test]
 fn a_dry_run_and_bad_usage_start_no_lab() {
     let sandbox = Sandbox::new();
     write(&sandbox, "docs/true.md", TRUE);

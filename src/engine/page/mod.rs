@@ -21,7 +21,7 @@ use crate::{
         ShellPlace,
         bash::Syntax,
         exercise::{Action, Command, Exercise, Purpose, Template},
-        journal::{Cause, Examined, History, Lack, SteadyResult, Verdict},
+        journal::{Cause, Examined, History, Lack, Statement, SteadyResult, Verdict},
     },
 };
 
@@ -158,11 +158,8 @@ impl Examiner {
                 &self.context(&typed.text, command, &nodes),
                 self.cause.as_ref(),
             );
-            let may_change = answer.run.is_some()
-                && examined
-                    .statement
-                    .as_ref()
-                    .is_some_and(|it| it.verdict != Verdict::Held && it.needs.is_none());
+            let may_change =
+                answer.run.is_some() && examined.statement.as_ref().is_some_and(is_worth_repeating);
             if is_settled || !may_change {
                 break (answer, examined);
             }
@@ -269,6 +266,16 @@ impl Examiner {
     fn context<'a>(&'a self, text: &'a str, command: &Command, node_names: &'a [String]) -> Context<'a> {
         let exact = command.stated.output.as_ref().is_some_and(|output| output.exact);
         Context { command: text, set_by_page: &self.set_by_page, node_names, volatile: &self.volatile, exact }
+    }
+}
+
+/// Rows that cannot hold without nodes are still waited for, since later commands take their names.
+fn is_worth_repeating(statement: &Statement) -> bool {
+    let lines = |text: &Option<String>| text.as_deref().map_or(0, |text| text.trim().lines().count());
+    match statement.needs {
+        None => statement.verdict != Verdict::Held,
+        Some(Lack::Nodes) => lines(&statement.observed) < lines(&statement.expected),
+        Some(_) => false,
     }
 }
 
