@@ -51,9 +51,11 @@ impl Call {
             .is_some_and(|last| SHELLS.contains(&last.rsplit('/').next().unwrap_or(last)));
         let other = |is_one: bool| is_one.then_some(Login::Other);
         match (self.program.as_str(), &operands[..]) {
-            ("kubectl", _)
-                if has_input && matches!(self.kubectl()[..], ["exec" | "run" | "debug" | "attach", ..]) =>
-            {
+            // It joins a terminal that is already there, where no pipe can stand in for the reader.
+            ("kubectl", _) if has_input && matches!(self.kubectl()[..], ["attach", ..]) => {
+                Some(Login::Program("an attached container".to_owned()))
+            }
+            ("kubectl", _) if has_input && matches!(self.kubectl()[..], ["exec" | "run" | "debug", ..]) => {
                 match self.inner() {
                     Some(inner) if inner.is_prompt() => Some(Login::Program(inner.program)),
                     Some(inner) if inner.is_shell() || ends_in_shell => Some(Login::Pod),
@@ -106,6 +108,7 @@ mod tests {
             ("k -n x exec --stdin --tty $(k get pod -o name) -c b bash", Login::Pod),
             ("kubectl run -i --tty a --image busybox --rm", Login::Pod),
             ("kubectl run -it a --image=mysql -- mysql -h db -ppassword", Login::Program("mysql".into())),
+            ("kubectl attach -it a -c b", Login::Program("an attached container".into())),
             ("ssh -i key -t me@w2 # there", Login::Host("w2".into())),
             ("sudo -i", Login::Other),
             ("sudo su -", Login::Other),
