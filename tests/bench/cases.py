@@ -11,7 +11,8 @@ from pathlib import Path
 
 import kind
 import pages
-from harness import Bench, Samples, report, spread
+from harness import Bench
+from rows import Samples
 from stages import Profile
 
 TESTS = Path(__file__).resolve().parent.parent
@@ -45,8 +46,8 @@ def pair(bench: Bench) -> None:
         return bench.seconds([BASELINES / "pair-by-hand"])
 
     firsts = bench.alternate(with_labctl, by_hand)
-    report("`up --topology pair`", firsts, 0.75)
-    report("`up` again on the pair", (again, firsts[0]), 0.05)
+    bench.report("`up --topology pair`", firsts, 0.75)
+    bench.report("`up` again on the pair", (again, firsts[0]), 0.05)
     bench.tables.append(profile.table())
     with_labctl()
     quick_commands(bench, "the pair")
@@ -61,7 +62,7 @@ def quick_commands(bench: Bench, place: str) -> None:
     bench.output(get)
     for line in ("step 2", "status"):
         samples = bench.alternate(partial(bench.do, line), partial(bench.seconds, get), times=4)
-        report(f"`{line}` on {place}", samples, 1.0)
+        bench.report(f"`{line}` on {place}", samples, 1.0)
 
 
 def quick(bench: Bench) -> None:
@@ -85,7 +86,7 @@ def local(bench: Bench) -> None:
     def bare() -> float:
         return float(bench.output([BASELINES / "bare-api-server", free_port(), free_port(), free_port()]))
 
-    report("`up --topology local`", bench.alternate(with_labctl, bare), 1.3)
+    bench.report("`up --topology local`", bench.alternate(with_labctl, bare), 1.3)
 
 
 def steps(bench: Bench) -> None:
@@ -101,7 +102,7 @@ def steps(bench: Bench) -> None:
         lambda: on_a_new_lab(lambda: bench.do("step 1-10", "expect")),
         lambda: on_a_new_lab(lambda: bench.seconds(script)),
     )
-    report("Steps 1 to 10 and `expect`", samples, 0.6)
+    bench.report("Steps 1 to 10 and `expect`", samples, 0.6)
 
 
 def reset(bench: Bench) -> None:
@@ -110,7 +111,7 @@ def reset(bench: Bench) -> None:
         return bench.do(*lines)
 
     samples = bench.alternate(lambda: after_the_exercise("reset"), lambda: after_the_exercise("teardown", "up"))
-    report("`reset`", samples, 0.3)
+    bench.report("`reset`", samples, 0.3)
 
 
 def matrix(bench: Bench) -> None:
@@ -118,12 +119,12 @@ def matrix(bench: Bench) -> None:
         lambda: bench.do(f"matrix --kubernetes {','.join(RELEASES)}"),
         lambda: bench.do(*(f"run --kubernetes {release}" for release in RELEASES)),
     )
-    report("`matrix` over five releases", samples, 0.75)
+    bench.report("`matrix` over five releases", samples, 0.75)
 
 
 def memory(bench: Bench) -> None:
     peaks = [bench.peak_megabytes(bench.labctl("run")) for _ in range(bench.pairs)]
-    print(f"| Peak memory in `run` | {spread(peaks, 'MB')} | | | 50 MB: {'met' if max(peaks) < 50 else 'MISSED'} |")
+    bench.report("Peak memory in `run`", (peaks, []), 50, "MB")
 
 
 def create_claims(bench: Bench, numbers: range) -> None:
@@ -146,9 +147,9 @@ def claims(bench: Bench) -> None:
             list(pool.map(lambda share: create_claims(bench, share), [range(made + n, count, 4) for n in range(4)]))
         made = count
         times = bench.alternate(lambda: bench.seconds(ours), lambda: bench.seconds(CLAIM_KINDS))
-        report(f"`claims`, {count:,} claims", times, 0.15)
+        bench.report(f"`claims`, {count:,} claims", times, 0.15)
         peaks = bench.alternate(lambda: bench.peak_megabytes(ours), lambda: bench.peak_megabytes(CLAIM_KINDS))
-        report("Its peak memory", peaks, None, "MB")
+        bench.report("Its peak memory", peaks, None, "MB")
 
 
 def owned(bench: Bench) -> None:
@@ -173,7 +174,7 @@ def owned(bench: Bench) -> None:
 
     bench.alternate(lambda: cycle(4_000), lambda: cycle(400))
     for line, samples in times.items():
-        report(f"`{line}`, 4,000 owned objects against 400", (samples[4_000], samples[400]), 15)
+        bench.report(f"`{line}`, 4,000 owned objects against 400", (samples[4_000], samples[400]), 15)
 
 
 ALL: dict[str, Callable[[Bench], None]] = {

@@ -1,25 +1,27 @@
-"""Running, timing and reporting."""
+"""Running and timing."""
 
 import json
 import os
-import statistics
 import subprocess
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from rows import Row, Samples
+
 Command = Sequence[str | Path]
-Samples = list[float]
 
 
 class Bench:
     """A state folder of its own, in which commands run and are timed."""
 
-    def __init__(self, labctl: Path, folder: Path, pairs: int) -> None:
+    def __init__(self, labctl: Path, folder: Path, pairs: int, first_pair: int = 0) -> None:
         self.binary = labctl
         self.folder = folder
         self.pairs = pairs
+        self.first_pair = first_pair
+        self.rows: list[Row] = []
         self.tables: list[str] = []
         self.env = os.environ | {
             "LABCTL_STATE_DIR": str(folder / "state"),
@@ -74,26 +76,14 @@ class Bench:
     ) -> tuple[Samples, Samples]:
         """Each side goes first in every other pair."""
         samples: tuple[Samples, Samples] = ([], [])
-        for pair in range(self.pairs * times):
+        for pair in range(self.first_pair, self.first_pair + self.pairs * times):
             for side in (0, 1) if pair % 2 else (1, 0):
                 samples[side].append((ours, theirs)[side]())
         return samples
 
+    def report(self, what: str, samples: tuple[Samples, Samples], target: float | None, unit: str = "s") -> None:
+        self.rows.append(Row(what, *samples, target, unit))
+
     def tear_down_all(self) -> None:
         for lab in (self.folder / "state/labs").glob("*"):
             subprocess.run(self.labctl(f"teardown --lab {lab.name}"), env=self.env, capture_output=True, check=False)
-
-
-def spread(samples: Samples, unit: str) -> str:
-    if unit == "s" and statistics.median(samples) < 1:
-        return spread([sample * 1000 for sample in samples], "ms")
-    digits = 2 if unit == "s" else 0
-    low, middle, high = (f"{pick(samples):.{digits}f}" for pick in (min, statistics.median, max))
-    return f"{middle} {unit} ({low} to {high})"
-
-
-def report(what: str, samples: tuple[Samples, Samples], target: float | None, unit: str = "s") -> None:
-    ours, theirs = samples
-    ratio = statistics.median(ours) / statistics.median(theirs)
-    verdict = "" if target is None else f"{target}: {'met' if ratio <= target else 'MISSED'}"
-    print(f"| {what} | {spread(ours, unit)} | {spread(theirs, unit)} | {ratio:.2f} | {verdict} |", flush=True)

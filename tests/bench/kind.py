@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness import Bench, report
+from harness import Bench
 from pages import write_page
 
 BASELINES = Path(__file__).resolve().parent / "baselines"
@@ -27,8 +27,8 @@ def kind_up(bench: Bench) -> None:
         return taken
 
     firsts = bench.alternate(with_labctl, by_hand)
-    report("`up --topology kind`", firsts, 1.15)
-    report("From one page to the next on kind", (gaps_between_pages(bench), firsts[0]), 0.2)
+    bench.report("`up --topology kind`", firsts, 1.15)
+    bench.report("From one page to the next on kind", (gaps_between_pages(bench), firsts[0]), 0.2)
 
 
 def gaps_between_pages(bench: Bench) -> list[float]:

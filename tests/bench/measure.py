@@ -8,35 +8,58 @@ import tempfile
 from pathlib import Path
 
 import cases
+import rows
 from harness import Bench
+
+
+def run(case: str, labctl: Path, pairs: int, first_pair: int = 0) -> Bench:
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(labctl, Path(folder), pairs, first_pair)
+        try:
+            cases.ALL[case](bench)
+        finally:
+            bench.tear_down_all()
+        return bench
+
+
+def against(case: str, earlier: Path, labctl: Path, pairs: int) -> list[str]:
+    """The binaries take turns, a pair each, since a machine's speed drifts by more than they differ."""
+    rounds: tuple[list[list[rows.Row]], list[list[rows.Row]]] = ([], [])
+    for pair in range(pairs):
+        for side in (0, 1) if pair % 2 else (1, 0):
+            rounds[side].append(run(case, (earlier, labctl)[side], 1, pair).rows)
+    then, now = (map(rows.pooled, zip(*side, strict=True)) for side in rounds)
+    return [row.line_against(old) for old, row in zip(then, now, strict=True)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--labctl", type=Path, required=True, help="the binary to measure")
+    parser.add_argument("--earlier", type=Path, help="an earlier binary, to measure in turn with it")
     parser.add_argument("--pairs", type=int, default=5, help="how many pairs of each case")
     parser.add_argument("--no-rig", action="store_true", help="leave out the cases on hosts")
     parser.add_argument("--only", action="append", choices=cases.ALL, help="run only this case")
     options = parser.parse_args()
 
     if "LABCTL_RIG_FENCED" not in os.environ:
-        print("| What | labctl | Baseline | Ratio | Target |\n|---|---|---|---|---|", flush=True)
+        print(rows.HEAD_AGAINST if options.earlier else rows.HEAD, flush=True)
     tables: list[str] = []
     for name in options.only or cases.ALL:
         if name in ("pair", "kind_up") and options.no_rig:
             continue
         if name == "kind_up" and "LABCTL_RIG_FENCED" not in os.environ:
             again = [sys.executable, "-B", __file__, f"--labctl={options.labctl}", f"--pairs={options.pairs}"]
+            again += [f"--earlier={options.earlier}"] if options.earlier else []
             subprocess.run([cases.RIG, "with-kind", *again, "--only", name], check=True)
             continue
         print(f"measuring {name}", file=sys.stderr)
-        with tempfile.TemporaryDirectory() as folder:
-            bench = Bench(options.labctl, Path(folder), options.pairs)
-            try:
-                cases.ALL[name](bench)
-            finally:
-                bench.tear_down_all()
+        if options.earlier:
+            lines = against(name, options.earlier, options.labctl, options.pairs)
+        else:
+            bench = run(name, options.labctl, options.pairs)
+            lines = [row.line() for row in bench.rows]
             tables += bench.tables
+        print(*lines, sep="\n", flush=True)
     print("", *tables, sep="\n")
 
 

@@ -4,7 +4,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable
 
-from harness import Bench, report, spread
+from harness import Bench
 
 
 def write_page(bench: Bench, name: str, fences: Iterable[str], tag: str = "console") -> None:
@@ -19,7 +19,7 @@ def side_by_side(bench: Bench) -> None:
         verbs = [f"create namespace {name}", f"run box --image=none -n {name}", f"get pod -n {name}"]
         write_page(bench, f"six/{number}.md", (f"$ kubectl {verb}" for verb in [*verbs, f"delete namespace {name}"]))
     samples = bench.alternate(lambda: bench.do("test six"), lambda: bench.do("test six --jobs 1"))
-    report("Six namespace pages together", samples, 0.4)
+    bench.report("Six namespace pages together", samples, 0.4)
 
 
 def each_command(bench: Bench) -> None:
@@ -42,7 +42,7 @@ def each_command(bench: Bench) -> None:
     def of_200(tool: Callable[[int], float]) -> float:
         return tool(201) - tool(1)
 
-    report("200 trivial commands", bench.alternate(lambda: of_200(ours), lambda: of_200(theirs)), 1.0)
+    bench.report("200 trivial commands", bench.alternate(lambda: of_200(ours), lambda: of_200(theirs)), 1.0)
 
 
 def write_tree(bench: Bench, count: int) -> None:
@@ -55,10 +55,10 @@ def dry_run(bench: Bench) -> None:
     write_tree(bench, 200)
     write_tree(bench, 2000)
     samples = bench.alternate(lambda: bench.do("test tree-2000 --dry-run"), lambda: bench.do("test tree-200 --dry-run"))
-    report("A dry run of 2,000 pages", samples, 11)
+    bench.report("A dry run of 2,000 pages", samples, 11)
 
 
 def memory_for_pages(bench: Bench) -> None:
     write_tree(bench, 200)
     peak = bench.peak_megabytes(bench.labctl("test tree-200"))
-    print(f"| Peak memory for 200 pages | {spread([peak], 'MB')} | | | 100 MB: {'met' if peak < 100 else 'MISSED'} |")
+    bench.report("Peak memory for 200 pages", ([peak], []), 100, "MB")

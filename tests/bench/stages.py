@@ -8,7 +8,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import Bench, Command, spread
+from harness import Bench, Command
+from rows import spread
 
 # Each stage on the critical path, and the words that end it.
 STAGES = {
