@@ -257,6 +257,53 @@ fn a_cron_jobs_runs_are_no_finding_and_hide_none() {
 }
 
 #[test]
+fn a_cron_jobs_settings_are_not_taken_for_its_runs() {
+    let sandbox = with_programs();
+    let text = r#"'''console
+$ kubectl create cronjob leap --image=none --schedule='0 0 29 2 *'
+$ kubectl patch cronjob leap -p '{"spec":{"jobTemplate":{"spec":{"activeDeadlineSeconds":30}}}}'
+$ kubectl get cronjob leap -o yaml
+spec:
+  jobTemplate:
+    spec:
+      activeDeadlineSeconds: 40
+$ kubectl get cronjob leap -o yaml
+kind: CronJob
+status:
+  lastScheduleTime: "2024-02-29T00:00:00Z"
+'''
+"#;
+    write(&sandbox, "cron.md", text);
+    let document = test(&sandbox, &["cron.md", "-o", "json"]).exits(1).json();
+    assert_eq!(verdicts(page(&document, "cron.md"))[2..], ["5 output differs", "10 output not measured"]);
+}
+
+#[test]
+fn what_a_stopped_watch_still_waited_for_is_not_held_against_the_page() {
+    let sandbox = with_programs();
+    let text = |watched: &str| {
+        format!(
+            "'''console
+$ kubectl create configmap early
+$ kubectl get configmaps --watch --field-selector metadata.name!=kube-root-ca.crt
+NAME    DATA   AGE
+{watched}
+$ kubectl get configmap late
+'''
+"
+        )
+    };
+    write(&sandbox, "late.md", &text("early   0      1s\nlate    0      0s"));
+    write(&sandbox, "wrong.md", &text("early   7      1s"));
+    let document = test(&sandbox, &["late.md", "wrong.md", "-o", "json"]).exits(1).json();
+    assert_eq!(
+        verdicts(page(&document, "late.md"))[1..],
+        ["4 output not measured", "7 exit not measured after 3"]
+    );
+    assert_eq!(verdicts(page(&document, "wrong.md"))[2], "6 exit differs");
+}
+
+#[test]
 fn a_pod_that_cannot_run_is_still_awaited_for_its_name() {
     let sandbox = with_programs();
     let text = "'''console

@@ -111,8 +111,17 @@ fn left_to_the_reader(command: &str, complaint: &str, earlier: &str) -> Option<S
 /// Whether a difference is in what a CronJob shows only before or after its minute has come.
 fn follows_the_clock(command: &str, difference: &Difference) -> bool {
     static CRON_JOBS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(cj|cronjobs?)\b"));
-    static RUNS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(active|last ?schedule)"));
-    CRON_JOBS.is_match(command) && RUNS.is_match(&difference.field)
+    static RUNS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"^(ACTIVE|LAST.SCHEDULE|\.?Active Jobs|\.?Last Schedule Time|",
+            r#"(items\.)?status\."?(active|lastScheduleTime|lastSuccessfulTime))\b"#
+        ))
+    });
+    let Difference { field, shown, observed, .. } = difference;
+    // An entry that is missing is told under its parent.
+    let is_missing = matches!(observed.as_deref(), None | Some("{}"));
+    CRON_JOBS.is_match(command)
+        && (RUNS.is_match(field) || (is_missing && RUNS.is_match(&format!("{field}.{shown}"))))
 }
 
 /// Whether differences may come from the clock, or from a lab that runs no pod. `shown` is the page's whole output.

@@ -271,10 +271,9 @@ impl Examiner {
 
 /// Rows that cannot hold without nodes are still waited for, since later commands take their names.
 fn is_worth_repeating(statement: &Statement) -> bool {
-    let lines = |text: &Option<String>| text.as_deref().map_or(0, |text| text.trim().lines().count());
     match statement.needs {
         None => statement.verdict != Verdict::Held,
-        Some(Lack::Nodes) => lines(&statement.observed) < lines(&statement.expected),
+        Some(Lack::Nodes) => statement.lacks_lines(),
         Some(_) => false,
     }
 }

@@ -51,7 +51,7 @@ pub fn shown_output(answer: &Answer) -> String {
     if answer.reveals_secrets { secrets::mask_revealed(&output) } else { secrets::mask(&output) }.into_owned()
 }
 
-/// `cause` is the latest earlier command that would have changed something, and failed or did not run.
+/// `cause` is the latest earlier command that later ones depend on, and that failed, did not run or was stopped.
 pub fn rule(facts: &Facts, answer: &Answer, context: &Context, cause: Option<&Cause>) -> Examined {
     let (stated, place) = (&facts.command.stated, &facts.action.place);
     let code =
@@ -100,7 +100,12 @@ pub fn rule(facts: &Facts, answer: &Answer, context: &Context, cause: Option<&Ca
         statement.excuse(cause.line);
         statement.needs.clone_from(&cause.needs);
     }
-    let is_cause = is_troubled && !facts.syntax.only_reads() && statement.after.is_none();
+    // A reader would have watched on, until what the page goes on to use was there.
+    let gave_up = facts.syntax.is_watch()
+        && statement.verdict == Verdict::NotMeasured
+        && statement.needs.is_none()
+        && statement.lacks_lines();
+    let is_cause = ((is_troubled && !facts.syntax.only_reads()) || gave_up) && statement.after.is_none();
     let missed = answer
         .run
         .as_ref()

@@ -78,6 +78,15 @@ impl Statement {
         self.verdict == Verdict::Differs && !self.known && !self.updated
     }
 
+    /// Whether the command ran, and printed fewer lines than the page shows.
+    pub fn lacks_lines(&self) -> bool {
+        let lines = |text: &str| text.trim().lines().count();
+        self.observed
+            .as_ref()
+            .zip(self.expected.as_ref())
+            .is_some_and(|(seen, shown)| lines(seen) < lines(shown))
+    }
+
     /// As one of an exercise's predictions.
     pub fn as_judgement(&self, step: Option<usize>) -> Judgement {
         let first_line = self.command.lines().next().unwrap_or_default();
@@ -106,7 +115,8 @@ impl Statement {
     /// Makes a mismatch the consequence of an earlier command's trouble.
     pub fn excuse(&mut self, cause: usize) {
         (self.verdict, self.after, self.update) = (Verdict::NotMeasured, Some(cause), None);
-        self.detail = format!("after line {cause}, which failed or did not run: {}", self.detail);
+        self.detail =
+            format!("after line {cause}, which failed, did not run or was stopped: {}", self.detail);
     }
 }
 
@@ -117,7 +127,7 @@ pub struct Examined {
     pub statement: Option<Statement>,
     /// Generated values as the page shows them, and as they are here.
     pub names: Vec<(String, String)>,
-    /// It would have changed something, and failed or did not run.
+    /// Later commands depend on it, and it failed, did not run or was stopped.
     pub cause: Option<Cause>,
     /// The name of the object for want of which it failed.
     pub missed: Option<String>,
