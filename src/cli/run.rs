@@ -57,7 +57,7 @@ impl Args {
                 Ok(())
             }
             (false, _) => down::take_down(&mut lab, false).await.map(|notes| {
-                notes.iter().for_each(terminal::note);
+                notes.iter().for_each(|note| terminal::paragraph(note));
                 terminal::hint(format!("the lab is down; {} shows each exchange", lab.folder.command("log")));
             }),
         };

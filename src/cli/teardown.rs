@@ -65,7 +65,7 @@ impl Args {
             Err(error) => failures.push(Failure::of(&error)),
         }
         if let Some(last) = failures.pop() {
-            notes.iter().for_each(terminal::note);
+            notes.iter().for_each(|note| terminal::paragraph(note));
             failures.iter().for_each(terminal::report);
             bail!(last);
         }

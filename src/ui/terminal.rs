@@ -125,11 +125,19 @@ pub fn report(failure: &Failure) {
 }
 
 fn labelled(label: console::StyledObject<&str>, message: &str) {
-    let text = format!("{} {}", label.bold().for_stderr(), clean(&secrets::mask(message)));
+    write_wrapped(&format!("{} {}", label.bold().for_stderr(), clean(&secrets::mask(message))));
+}
+
+/// A [`note`] that is prose.
+pub fn paragraph(message: &str) {
+    write_wrapped(&clean(&secrets::mask(message)));
+}
+
+fn write_wrapped(text: &str) {
     // A script may look for the words on one line.
     if io::stderr().is_terminal() {
-        write_err(&textwrap::fill(&text, between_words(width())));
+        write_err(&textwrap::fill(text, between_words(width())));
     } else {
-        write_err(&text);
+        write_err(text);
     }
 }
