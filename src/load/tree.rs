@@ -21,7 +21,7 @@ use super::{
 use crate::{
     base::{
         error::{Failure, suggest},
-        input::{Located, Source},
+        input::{Format, Located, Source},
         release::Release,
     },
     model::exercise::{Action, Exercise, NodeVariable, Template, TreeSettings, Values},
@@ -35,8 +35,7 @@ const VERSION: u32 = 1;
 #[serde(deny_unknown_fields)]
 pub struct TreeFile {
     /// The format version: 1.
-    #[serde(rename = "version")]
-    _version: Option<u32>,
+    version: Option<u32>,
     /// The start of a URL, and the folder that stands for it.
     #[serde(default)]
     map: BTreeMap<String, Located<String>>,
@@ -57,6 +56,12 @@ pub struct TreeFile {
     files: Option<Vec<Located<String>>>,
     /// Regular expressions for more values that differ from run to run.
     volatile: Option<Vec<Located<String>>>,
+}
+
+impl Format for TreeFile {
+    fn version(&self) -> u32 {
+        self.version.unwrap_or(0)
+    }
 }
 
 /// One release, several with commas between them, or a list.

@@ -5,18 +5,21 @@
 use std::{collections::BTreeMap, num::NonZeroU8};
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::tuning::{Component, Tuning};
-use crate::base::{input::Located, name::Name, release::Release};
+use crate::base::{
+    input::{Format, Located},
+    name::Name,
+    release::Release,
+};
 
 /// The machines of a lab, and how Kubernetes is installed on them.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Topology<ProviderKind> {
     /// The format version: 1.
-    #[serde(rename = "version")]
-    _version: u32,
+    version: u32,
     pub name: Name,
     pub provider: Located<ProviderKind>,
     /// The release to install, such as 1.34 or 1.34.3. `--kubernetes` overrides it.
@@ -48,6 +51,12 @@ pub struct Topology<ProviderKind> {
     /// Feature gates for the control plane and the kubelets.
     #[serde(default)]
     pub feature_gates: BTreeMap<String, Located<bool>>,
+}
+
+impl<P: DeserializeOwned> Format for Topology<P> {
+    fn version(&self) -> u32 {
+        self.version
+    }
 }
 
 impl<ProviderKind> Topology<ProviderKind> {

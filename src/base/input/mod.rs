@@ -8,7 +8,7 @@ use std::{fs::File, io::Read, path::Path};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-pub use self::located::Located;
+pub use self::{located::Located, yaml::Format};
 use crate::base::error::Failure;
 
 /// The most that an exercise, a topology or a manifest may hold.

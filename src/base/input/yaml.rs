@@ -18,6 +18,12 @@ fn options() -> Options {
     options
 }
 
+/// A kind of file with a `version` key.
+pub trait Format: DeserializeOwned {
+    /// 0 if the file states none.
+    fn version(&self) -> u32;
+}
+
 impl Source {
     /// Every YAML document that is not empty.
     pub fn documents<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
@@ -49,12 +55,22 @@ impl Source {
     }
 
     /// The file's one document, in a format whose `version` key is at most `known`.
-    pub fn versioned<T: DeserializeOwned>(&self, known: u32) -> Result<T> {
+    pub fn versioned<T: Format>(&self, known: u32) -> Result<T> {
+        let documents = self.documents::<T>();
+        // The version goes first: a newer file's keys would otherwise pass for typing mistakes.
+        if !matches!(documents.as_deref(), Ok([only]) if (1..=known).contains(&only.version())) {
+            self.check_version(known)?;
+        }
+        let empty =
+            || self.error(1, "the file is empty").hint(format!("it should start with `version: {known}`"));
+        Ok(documents?.pop().ok_or_else(empty)?)
+    }
+
+    fn check_version(&self, known: u32) -> Result<()> {
         #[derive(Deserialize)]
         struct Header {
             version: Option<Located<u32>>,
         }
-        // The version goes first: a newer file's keys would otherwise pass for typing mistakes.
         let headers: Vec<Located<Header>> = self.documents()?;
         if let Some(second) = headers.get(1) {
             bail!(
@@ -70,15 +86,12 @@ impl Source {
                 );
                 bail!(self.error(version.line, message).hint("upgrade labctl"))
             }
-            Some(Some(version)) if version.value > 0 => {}
+            Some(Some(version)) if version.value > 0 => Ok(()),
             Some(_) => {
                 bail!(self.error(1, "the format version is missing").hint(format!("add `version: {known}`")))
             }
-            None => {}
+            None => Ok(()),
         }
-        let empty =
-            || self.error(1, "the file is empty").hint(format!("it should start with `version: {known}`"));
-        Ok(self.documents()?.pop().ok_or_else(empty)?)
     }
 
     fn explain(&self, error: &Error) -> Failure {
@@ -125,6 +138,12 @@ mod tests {
         kubernetes: Release,
     }
 
+    impl Format for Sample {
+        fn version(&self) -> u32 {
+            self.version
+        }
+    }
+
     fn refusal(text: &str) -> (String, String) {
         let failure = Failure::of(&Source::sample(text).versioned::<Sample>(1).unwrap_err());
         (failure.message, failure.hints.concat())
@@ -159,6 +178,17 @@ mod tests {
     fn a_newer_format_is_named_before_its_unknown_keys() {
         let (message, _) = refusal("novel: true\nversion: 2\n");
         assert_eq!(message, "sample.yaml:2: format version 2 is newer than this labctl, which reads 1");
+    }
+
+    #[test]
+    fn a_file_whose_keys_all_fit_still_needs_a_known_version_and_one_document() {
+        let file = |version: u32| format!("version: {version}\nkubernetes: 1.30\n");
+        assert!(refusal(&file(2)).0.contains("version 2 is newer"));
+        assert_eq!(refusal(&file(0)).0, "sample.yaml:1: the format version is missing");
+        assert_eq!(
+            refusal(&[file(1), file(1)].join("---\n")).0,
+            "sample.yaml:4: a second YAML document starts here"
+        );
     }
 
     #[test]

@@ -10,7 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::measure::Job;
 use crate::{
-    base::{input::Source, release::Release},
+    base::{
+        input::{Format, Source},
+        release::Release,
+    },
     model::journal::{Examined, Statement, StatementKind, SteadyResult, Verdict},
     report::pages::{TestedPage, first_change},
 };
@@ -22,6 +25,12 @@ const VERSION: u32 = 1;
 struct Recording {
     version: u32,
     releases: Vec<Recorded>,
+}
+
+impl Format for Recording {
+    fn version(&self) -> u32 {
+        self.version
+    }
 }
 
 #[derive(Serialize, Deserialize)]

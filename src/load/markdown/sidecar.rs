@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::{
     base::{
         error::Failure,
-        input::{Located, Source},
+        input::{Format, Located, Source},
         name::Name,
     },
     load::{
@@ -27,8 +27,7 @@ pub(super) const VERSION: u32 = 1;
 #[serde(deny_unknown_fields)]
 pub struct SidecarFile {
     /// The format version: 1.
-    #[serde(rename = "version")]
-    _version: u32,
+    version: u32,
     /// Defaults for `${{ name }}`. `--set name=value` overrides them.
     #[serde(default)]
     #[schemars(with = "BTreeMap<String, Value>")]
@@ -41,6 +40,12 @@ pub struct SidecarFile {
     #[serde(default)]
     pub(super) steps: Vec<StepAdditions>,
     pub(super) expect: Option<Located<ExpectAdditions>>,
+}
+
+impl Format for SidecarFile {
+    fn version(&self) -> u32 {
+        self.version
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -7,7 +7,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    base::{input::Located, name::Name, release::Release},
+    base::{
+        input::{Format, Located},
+        name::Name,
+        release::Release,
+    },
     model::{
         exercise::{JsonPath, Need, Part},
         topology::Role,
@@ -20,8 +24,7 @@ use crate::{
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ExerciseFile {
     /// The format version: 1.
-    #[serde(rename = "version")]
-    _version: u32,
+    version: u32,
     pub name: Name,
     pub title: String,
     #[serde(default)]
@@ -35,6 +38,12 @@ pub struct ExerciseFile {
     pub expect: Option<Expect>,
     /// A question to go on with after Expect.
     pub read_on: Option<ReadOn>,
+}
+
+impl Format for ExerciseFile {
+    fn version(&self) -> u32 {
+        self.version
+    }
 }
 
 /// What must be true of the cluster before the first step.
