@@ -52,7 +52,9 @@ enum Command {
 impl Cli {
     /// Parses the process's arguments. Help and bad usage end the process here.
     pub fn from_arguments() -> Self {
-        let matches = cli::help::arrange(Self::command()).get_matches();
+        // Arranging the help takes longer than the parsing, so it waits until there is some to print.
+        let with_help = |_| cli::help::arrange(Self::command()).get_matches();
+        let matches = Self::command().try_get_matches().unwrap_or_else(with_help);
         Lock::sign_as(matches.subcommand_name().unwrap_or_default());
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
