@@ -186,11 +186,7 @@ impl Engine {
     }
 
     fn health(&self, attempt: &Attempt) -> Health<'_> {
-        Health {
-            ground: &*self.ground,
-            cluster: &self.cluster,
-            may_be_stopped: self.abilities.login && attempt.may_stop_servers,
-        }
+        Health { ground: &*self.ground, cluster: &self.cluster, may_be_stopped: attempt.may_stop_servers }
     }
 
     fn api_executor<'a>(&'a self, values: &'a Values) -> ApiExecutor<'a> {

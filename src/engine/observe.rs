@@ -17,7 +17,7 @@ impl Engine {
         examiner.is_lenient = true;
         self.examiner.set(Some(examiner));
         let mut attempt = Attempt::first(Mode::Run);
-        attempt.may_stop_servers = exercise.may_stop_servers(exercise.steps.len());
+        attempt.may_stop_servers = self.may_stop_servers(exercise, exercise.steps.len());
         let transcript = self.perform(exercise, &exercise.observe.actions, &mut attempt, &values).await?;
         self.recorder.record(Entry::Observed(transcript.records))
     }

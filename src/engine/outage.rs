@@ -6,10 +6,15 @@ use super::{Engine, Mode};
 use crate::{model::exercise::Exercise, ui::terminal};
 
 impl Engine {
+    /// Only a command on a node can.
+    pub(super) fn may_stop_servers(&self, exercise: &Exercise, by_step: usize) -> bool {
+        self.abilities.login && exercise.may_stop_servers(by_step)
+    }
+
     /// Before a step: keeps what will be needed if it stops the server, or lets it go on if an earlier one has.
     pub(super) async fn brace_for(&self, exercise: &Exercise, step: usize, mode: Mode) -> Result<()> {
         let has_begun = self.recorder.history().has_begun();
-        let may_stop = self.abilities.login && exercise.may_stop_servers(step);
+        let may_stop = self.may_stop_servers(exercise, step);
         let runs = mode == Mode::Run;
         if !self.await_servers(exercise, runs && has_begun && may_stop).await? || !runs {
             return Ok(());
@@ -27,7 +32,9 @@ impl Engine {
     /// Waits out a restart. False if the API server stays down, which is an error unless commands `may_mend` it.
     pub(super) async fn await_servers(&self, exercise: &Exercise, may_mend: bool) -> Result<bool> {
         let outage = match self.outage.take() {
-            None if exercise.may_stop_servers(exercise.steps.len()) => self.ground.await_restart().await?,
+            None if self.may_stop_servers(exercise, exercise.steps.len()) => {
+                self.ground.await_restart().await?
+            }
             known => known,
         };
         match outage {

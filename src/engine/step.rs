@@ -23,7 +23,7 @@ impl Engine {
         }
         self.catch_up().await?;
         let mut attempt = Attempt::at(number, mode, &self.recorder.history());
-        attempt.may_stop_servers = exercise.may_stop_servers(number);
+        attempt.may_stop_servers = self.may_stop_servers(exercise, number);
         if mode == Mode::Check {
             let values = self.values_with(&step.node_variables).await?;
             attempt.typed = by_hand::goes(exercise, step, &self.recorder.history().typed, &values);
@@ -177,7 +177,7 @@ impl Engine {
         self.await_servers(exercise, true).await?;
         let values = self.values_with(&exercise.expect.node_variables).await?;
         let mut attempt = Attempt::first(Mode::Run);
-        attempt.may_stop_servers = exercise.may_stop_servers(exercise.steps.len());
+        attempt.may_stop_servers = self.may_stop_servers(exercise, exercise.steps.len());
         let unmet = self.perform(exercise, &exercise.teardown, &mut attempt, &values).await?.unmet;
         unmet.map_or(Ok(()), |why| {
             Err(Failure::requirement(why).hint("leave out `--run-teardown` to go on without them").into())

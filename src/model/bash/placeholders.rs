@@ -7,8 +7,11 @@ use regex::Regex;
 use super::pattern;
 
 /// A Hugo shortcode is one too: only the site fills it in.
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(<|:-|\?P?)?<[A-Za-z]([\w '’.,/-]*\w)?>|\{\{[<%] ?\w[^{}\n]*[>%]\}\}"));
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    // Unicode's own `\w` takes longer to compile than a step takes to run.
+    let letter = r"[[:word:][:^ascii:]]";
+    pattern(&r"(<|:-|\?P?)?<[A-Za-z]([\w '.,/-]*\w)?>|\{\{[<%] ?\w[^{}\n]*[>%]\}\}".replace(r"\w", letter))
+});
 
 /// What kubectl prints for a missing value, and scripts therefore look for.
 const KUBECTL_WORDS: [&str; 7] =
@@ -80,6 +83,12 @@ mod tests {
             placeholders(script, script).collect::<Vec<_>>(),
             [(4, "<the worker's node name>"), (4, "<pod>")]
         );
+    }
+
+    #[test]
+    fn a_placeholder_may_be_in_any_language() {
+        let found = placeholders("echo <nom d’hôte> <pod名>", "").map(|(_, text)| text);
+        assert_eq!(found.collect::<Vec<_>>(), ["<nom d’hôte>", "<pod名>"]);
     }
 
     #[test]
