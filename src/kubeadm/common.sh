@@ -25,6 +25,16 @@ kube_proxy_has_synced() {
         grep -Eq '^kubeproxy_sync_proxy_rules_last_timestamp_seconds\S* [1-9]' <<<"$metrics"
 }
 
+# look_at_units SERVICE...: sets $units for each. systemctl is slow to start, so it is asked once.
+look_at_units() {
+    local line index=1
+    units=()
+    while read -r line; do
+        if [[ -n $line ]]; then units[${!index}]+="$line "; else index=$((index + 1)); fi
+    done < <(systemctl show --property=Job,ActiveState,SubState "$@" || true)
+}
+declare -A units=()
+
 # A script outlives the labctl that started it, so the next one waits its turn.
 take_turn() {
     exec 9>>"$LOCK"

@@ -1,17 +1,24 @@
 # shellcheck shell=bash
 # Reads the host, and changes nothing.
 
+SERVICES=(containerd kubelet labctl-pod-network)
+
 is_settled() {
-    [[ ! $(systemctl show --property=Job,ActiveState "$1") =~ Job=[0-9]|=activating ]]
+    [[ ! ${units[$1]:-} =~ Job=[0-9]|=activating ]]
+}
+
+has_settled() {
+    look_at_units "${SERVICES[@]}"
+    is_settled "$1"
 }
 
 # sshd answers while a host still boots, and a service that is yet to start needs no repair.
 runs() {
     if ! is_settled "$1"; then
         say "waiting for $1 to start"
-        retry 60 is_settled "$1" || return 1
+        retry 60 has_settled "$1" || return 1
     fi
-    systemctl is-active --quiet "$1"
+    [[ ${units[$1]:-} =~ ActiveState=(active|reloading) ]]
 }
 
 [[ ! -e $LOCK ]] || take_turn
@@ -44,6 +51,7 @@ if [[ -x /usr/local/bin/containerd && ! -e $STATE/upstream-files ]]; then
 fi
 
 is_ours || exit 0
+look_at_units "${SERVICES[@]}"
 [[ ! -e $STATE/ca.crt ]] || report remains true
 report kubeadm "$(dpkg-query --show --showformat='${Version}' kubeadm 2>/dev/null || true)"
 if [[ $(</proc/sys/net/ipv4/ip_forward) == 1 && -d /proc/sys/net/bridge ]] &&

@@ -34,10 +34,11 @@ report kubelet-age "$kubelet_age"
 if [[ $copy == usable ]] || [[ $(cluster_state) == built ]]; then
     report mendable true
 fi
+look_at_units containerd kubelet
 for service in containerd kubelet; do
     [[ $service == kubelet || -e $SAVED/containerd || -e $STATE/built ]] || continue
     # A host that still boots has a job for it.
-    unit=$(systemctl show --property=Job,ActiveState,SubState $service || true)
+    unit=${units[$service]:-}
     [[ $unit =~ Job=[0-9] || ! $unit =~ ActiveState=(inactive|failed) ]] || report stopped $service
     [[ $unit != *SubState=auto-restart* ]] || report failing $service
 done

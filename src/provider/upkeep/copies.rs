@@ -151,11 +151,12 @@ async fn await_work(estate: &impl Estate, after_restart: bool) -> Result<()> {
     // An adopted cluster's nodes may have other names, and need never have been Ready.
     let is_due = after_restart && !estate.vigil().adopted;
     let names: Vec<&str> = estate.machines().into_iter().map(Machine::name).filter(|_| is_due).collect();
-    kubeadm::await_controllers(
-        &estate.reach().await?.0.answering()?,
-        &names,
-        after_restart,
-        RESTORE_DEADLINE * estate.vigil().slowness,
-    )
-    .await
+    // Without a restart the nodes were just inspected, and a server that answers is not about to be replaced.
+    let answering = if after_restart { None } else { estate.probe().await? };
+    let cluster = match answering {
+        Some(cluster) => cluster,
+        None => estate.reach().await?.0.answering()?,
+    };
+    kubeadm::await_controllers(&cluster, &names, after_restart, RESTORE_DEADLINE * estate.vigil().slowness)
+        .await
 }
