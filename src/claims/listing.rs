@@ -37,21 +37,26 @@ impl Snapshot {
             let listed = Self::list(cluster, namespaced("persistentvolumeclaims"), |_| true).await?;
             listed.map_err(|refusal| anyhow::Error::from(claims_refused(&refusal)))
         };
-        let (claims, classes, volumes, pods, mut events, drivers, warnings, nodes, sets, quotas) = tokio::try_join!(
+        let sets = Request::get(format!("/apis/apps/v1{scope}/statefulsets"));
+        let (claims, pods, (classes, drivers), (volumes, sets), (mut events, warnings), (nodes, quotas)) = tokio::try_join!(
             claims,
-            Self::listing(cluster, Request::get("/apis/storage.k8s.io/v1/storageclasses"), |_| true),
-            Self::listing(cluster, Request::get("/api/v1/persistentvolumes"), |_| true),
             Self::listing(cluster, namespaced("pods"), Pod::uses_claims),
-            Self::listing(cluster, events, |_| true),
-            Self::listing(cluster, Request::get("/apis/storage.k8s.io/v1/csidrivers"), |_| true),
-            Self::listing(cluster, warnings, Event::bears_on_claims),
-            Self::listing(cluster, Request::get("/api/v1/nodes"), |_| true),
-            Self::listing(
-                cluster,
-                Request::get(format!("/apis/apps/v1{scope}/statefulsets")),
-                Workload::uses_claims
+            in_turn(
+                Self::listing(cluster, Request::get("/apis/storage.k8s.io/v1/storageclasses"), |_| true),
+                Self::listing(cluster, Request::get("/apis/storage.k8s.io/v1/csidrivers"), |_| true),
             ),
-            Self::listing(cluster, namespaced("resourcequotas"), |_| true),
+            in_turn(
+                Self::listing(cluster, Request::get("/api/v1/persistentvolumes"), |_| true),
+                Self::listing(cluster, sets, Workload::uses_claims),
+            ),
+            in_turn(
+                Self::listing(cluster, events, |_| true),
+                Self::listing(cluster, warnings, Event::bears_on_claims),
+            ),
+            in_turn(
+                Self::listing(cluster, Request::get("/api/v1/nodes"), |_| true),
+                Self::listing(cluster, namespaced("resourcequotas"), |_| true),
+            ),
         )?;
         if let Listing::Known(events) = &mut events {
             events.extend(warnings.into_vec());
@@ -99,6 +104,14 @@ impl Snapshot {
             request = first.clone().query("continue", &page.metadata.next);
         }
     }
+}
+
+/// Two lists share a connection, since opening one costs more than a short list.
+async fn in_turn<A, B>(
+    first: impl Future<Output = Result<A>>,
+    second: impl Future<Output = Result<B>>,
+) -> Result<(A, B)> {
+    Ok((first.await?, second.await?))
 }
 
 fn with_advice(failure: Failure) -> Failure {
