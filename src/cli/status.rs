@@ -4,6 +4,7 @@ use serde_json::json;
 use super::Common;
 use crate::{
     lab::{Lab, Stage},
+    model::journal::History,
     report::steps::numbers,
     ui::Tone,
 };
@@ -17,17 +18,16 @@ impl Args {
     pub async fn run(self, common: &Common) -> Result<()> {
         let lab = Lab::view(&common.options())?;
         if lab.state.stage != Stage::Ready {
-            return print(&lab, common, None);
+            return print(&lab, &lab.history()?, common, None);
         }
-        let answer = lab.check_health().await;
-        print(&lab, common, Some(answer.is_ok()))?;
+        let (history, answer) = tokio::join!(lab.history_aside(), lab.check_health());
+        print(&lab, &history?, common, Some(answer.is_ok()))?;
         answer
     }
 }
 
 /// `reachable` is None when the server was not asked.
-pub fn print(lab: &Lab, common: &Common, reachable: Option<bool>) -> Result<()> {
-    let history = lab.history()?;
+pub fn print(lab: &Lab, history: &History, common: &Common, reachable: Option<bool>) -> Result<()> {
     let (state, run) = (&lab.state, history.run.as_ref());
     let exercise = run.map_or(&state.exercise, |run| &run.exercise);
     let (done, count) = (history.done_steps(), run.map(|run| run.steps));

@@ -31,7 +31,7 @@ impl Args {
                 .print_plan(&up::plan(&order, self.until, State::of(&options.folder()?)?, &options).await?);
         }
         let lab = up::up(&order, self.until, &options).await?;
-        status::print(&lab, common, None)?;
+        status::print(&lab, &lab.history()?, common, None)?;
         terminal::hint(match lab.state.stage {
             Stage::Ready => format!("{} runs a step of the exercise", lab.folder.command("step next")),
             _ => format!(

@@ -31,7 +31,7 @@ impl Recorder {
     }
 
     pub fn align_with(&self, exercise: &Exercise) {
-        self.history.borrow_mut().align_with(exercise);
+        self.history.borrow_mut().align_with(&exercise.digests());
     }
 
     pub fn observe(&self, observer: Option<Observer>) {

@@ -3,6 +3,7 @@
 use std::{cell::OnceCell, path::PathBuf, rc::Rc};
 
 use anyhow::{Context, Result, bail};
+use tokio::task::spawn_blocking;
 
 use super::{Options, Stage, State};
 use crate::{
@@ -154,9 +155,20 @@ impl Lab {
     pub fn history(&self) -> Result<History> {
         let mut history = self.journal.history()?;
         if history.has_begun()
-            && let Ok(exercise) = load::exercise(&self.state.exercise)
+            && let Some(digests) = load::digests(&self.state.exercise)
         {
-            history.align_with(&exercise);
+            history.align_with(&digests);
+        }
+        Ok(history)
+    }
+
+    /// The same for a caller that also waits for the server: the exercise is read on another thread.
+    pub async fn history_aside(&self) -> Result<History> {
+        let (mut history, exercise) = (self.journal.history()?, self.state.exercise.clone());
+        if history.has_begun()
+            && let Some(digests) = spawn_blocking(move || load::digests(&exercise)).await?
+        {
+            history.align_with(&digests);
         }
         Ok(history)
     }

@@ -8,7 +8,7 @@ pub mod markdown;
 pub mod tree;
 pub mod yaml;
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
 use anyhow::{Result, bail};
 
@@ -16,8 +16,11 @@ pub use self::find::{FoundPage, find_pages};
 use self::{folder::Folder, tree::Tree};
 use crate::{
     base::error::{Failure, suggest},
-    model::exercise::Exercise,
+    model::exercise::{Digests, Exercise},
 };
+
+/// They change only with the binary, and working them out would double the time of `status`.
+const SHIPPED_DIGESTS: &str = include_str!("../../exercises/digests.json");
 
 pub fn default_name() -> &'static str {
     include_str!("../../exercises/default").trim()
@@ -63,7 +66,13 @@ pub fn exercise(reference: &str) -> Result<Exercise> {
     Ok(exercise)
 }
 
-/// The same, where a page with no commands has no steps.
+/// None for an exercise that cannot be read.
+pub fn digests(reference: &str) -> Option<Digests> {
+    let mut shipped: BTreeMap<&str, Digests> = serde_json::from_str(SHIPPED_DIGESTS).unwrap_or_default();
+    shipped.remove(reference).or_else(|| Some(exercise(reference).ok()?.digests()))
+}
+
+/// Like [`exercise`], where a page with no commands has no steps.
 pub fn page(reference: &str) -> Result<Exercise> {
     let path = Path::new(reference);
     let (Some(dir), Some(file)) = (path.parent().filter(|_| path.is_absolute()), path.file_name()) else {
@@ -110,5 +119,13 @@ mod tests {
         for name in shipped_names() {
             assert_eq!(exercise(name).unwrap().name, name);
         }
+    }
+
+    /// A digest that changes here also makes that step not done in users' labs.
+    #[test]
+    fn the_shipped_digests_are_those_of_the_shipped_texts() {
+        let loaded = shipped_names().into_iter().map(|name| (name, exercise(name).unwrap().digests()));
+        let text = serde_json::to_string_pretty(&BTreeMap::from_iter(loaded)).unwrap();
+        assert!(SHIPPED_DIGESTS.trim() == text, "exercises/digests.json should read:\n{text}");
     }
 }

@@ -19,6 +19,7 @@ mod typed;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 pub use self::{
     action::*,
@@ -39,7 +40,30 @@ use crate::base::error::{Failure, suggest};
 /// Where objects go that name no namespace, whatever the kubeconfig's context says.
 pub const DEFAULT_NAMESPACE: &str = "default";
 
+/// What tells each part of an exercise from an earlier text of it.
+#[derive(Serialize, Deserialize)]
+pub struct Digests {
+    pub setup: Option<String>,
+    pub steps: Vec<String>,
+    pub expect: String,
+}
+
+impl Digests {
+    /// Setup is step 0.
+    pub fn of_step(&self, number: usize) -> Option<&String> {
+        number.checked_sub(1).map_or(self.setup.as_ref(), |index| self.steps.get(index))
+    }
+}
+
 impl Exercise {
+    pub fn digests(&self) -> Digests {
+        Digests {
+            setup: self.setup.as_ref().map(|setup| setup.digest.clone()),
+            steps: self.steps.iter().map(|step| step.digest.clone()).collect(),
+            expect: self.expect.digest.clone(),
+        }
+    }
+
     /// The declared variables with `--set` values on top. A name that the exercise lacks is refused.
     pub fn values(&self, set: &BTreeMap<String, String>) -> Result<Values, Failure> {
         let known =

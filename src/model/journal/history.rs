@@ -10,7 +10,7 @@ use super::{
     StepHeading, Typed,
 };
 use crate::model::{
-    exercise::{Exercise, Step},
+    exercise::{Digests, Exercise, Step},
     journal::FailedCommand,
 };
 
@@ -123,13 +123,12 @@ impl History {
     }
 
     /// Forgets what was measured for a text that the exercise no longer has.
-    pub fn align_with(&mut self, exercise: &Exercise) {
+    pub fn align_with(&mut self, digests: &Digests) {
         for number in Vec::from_iter(self.steps.keys().copied()) {
-            self.forget_other_text(number, exercise.step(number).map_or("", |step| &step.digest));
+            self.forget_other_text(number, digests.of_step(number).map_or("", String::as_str));
         }
-        self.run.iter_mut().for_each(|run| run.steps = exercise.steps.len());
-        self.expect
-            .take_if(|outcome| outcome.digest.as_ref().is_some_and(|it| *it != exercise.expect.digest));
+        self.run.iter_mut().for_each(|run| run.steps = digests.steps.len());
+        self.expect.take_if(|outcome| outcome.digest.as_ref().is_some_and(|it| *it != digests.expect));
     }
 
     fn forget_other_text(&mut self, step: usize, digest: &str) {
