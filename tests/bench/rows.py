@@ -6,7 +6,7 @@ from statistics import median
 Samples = list[float]
 
 HEAD = "| What | labctl | Baseline | Ratio | Target |\n|---|---|---|---|---|"
-HEAD_AGAINST = "| What | Earlier | Its ratio | Now | Its ratio | Now against earlier |\n|---|---|---|---|---|---|"
+HEAD_AGAINST = "| What | labctl | Baseline | Ratio | Earlier | Its ratio | Against it |\n|---|---|---|---|---|---|---|"
 
 
 @dataclass
@@ -21,14 +21,17 @@ class Row:
     def ratio(self) -> str:
         return f"{median(self.ours) / median(self.theirs):.2f}" if self.theirs else ""
 
+    def figures(self) -> tuple[str, ...]:
+        return self.what, spread(self.ours, self.unit), spread(self.theirs, self.unit), self.ratio()
+
     def line(self) -> str:
         reached = median(self.ours) / median(self.theirs) if self.theirs else max(self.ours)
         verdict = "" if self.target is None else f"{self.target}: {'met' if reached <= self.target else 'MISSED'}"
-        return cells(self.what, spread(self.ours, self.unit), spread(self.theirs, self.unit), self.ratio(), verdict)
+        return cells(*self.figures(), verdict)
 
     def line_against(self, earlier: "Row") -> str:
-        both = (cell for row in (earlier, self) for cell in (spread(row.ours, row.unit), row.ratio()))
-        return cells(self.what, *both, f"{median(self.ours) / median(earlier.ours):.2f}")
+        change = f"{median(self.ours) / median(earlier.ours):.2f}"
+        return cells(*self.figures(), spread(earlier.ours, self.unit), earlier.ratio(), change)
 
 
 def pooled(rounds: tuple[Row, ...]) -> Row:
