@@ -25,6 +25,7 @@ const DEADLINE: Duration = Duration::from_secs(45);
 /// What controllers get for their own finalizers, before labctl lifts them.
 const GRACE: Duration = Duration::from_secs(2);
 const OBSTACLES_NAMED: usize = 10;
+const READS_IN_TURN: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Finalizers {
@@ -88,11 +89,8 @@ impl Cleanup<'_> {
         // A controller may have made or replaced one of its objects before it went itself.
         let exposed = doomed.iter().filter(|(_, object)| removal::has_controller(object));
         let expected = owned.iter().filter(|owned| owned.proof == Proof::ByController).map(|it| &it.address);
-        let remade =
-            in_flight(exposed.map(|(address, _)| address).chain(expected).map(|it| self.look_at(it))).await?;
-        let remade: Vec<Object> =
-            remade.into_iter().flatten().filter_map(|(object, is_ours)| is_ours.then_some(object)).collect();
-        self.delete_and_await(&remade, finalizers).await?;
+        let suspects: Vec<&Address> = exposed.map(|(address, _)| address).chain(expected).collect();
+        self.delete_and_await(&self.ours_among(&suspects).await?, finalizers).await?;
         for owned in owned.iter().filter(|owned| !still_owned.contains(&owned.address.path())) {
             self.ledger.disown(&owned.address)?;
         }
@@ -113,6 +111,20 @@ impl Cleanup<'_> {
         self.spare_shelters(&mut stock, Resource::is_namespace).await;
         self.spare_shelters(&mut stock, Resource::is_definition).await;
         Ok(stock)
+    }
+
+    /// Several to a connection: the watches have used up the open ones, and a handshake costs more than a read.
+    async fn ours_among(&self, addresses: &[&Address]) -> Result<Vec<Object>> {
+        let batches = addresses.chunks(READS_IN_TURN).map(async |batch| {
+            let mut ours = Vec::new();
+            for address in batch {
+                if let Some((object, true)) = self.look_at(address).await? {
+                    ours.push(object);
+                }
+            }
+            Ok(ours)
+        });
+        Ok(in_flight(batches).await?.into_iter().flatten().collect())
     }
 
     /// The object at an address, and whether it is the exercise's.
