@@ -62,7 +62,7 @@ pub async fn reset(lab: &mut Lab, switch_to: Option<&str>, own: OwnTeardown, rea
 }
 
 async fn start_over(lab: &mut Lab, engine: &Engine, state: State, exercise: Exercise) -> Result<Reset> {
-    retune(lab, &exercise.requires.control_plane).await?;
+    retune(lab, &exercise.tuning()).await?;
     engine.recorder.record(up::run_started(lab, &exercise))?;
     lab.state = State { tuning: lab.state.tuning.clone(), ..state };
     lab.save()?;

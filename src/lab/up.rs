@@ -114,7 +114,7 @@ pub(super) async fn bring_up(lab: &mut Lab, exercise: &Exercise, until: Phase) -
 
 fn tune(lab: &mut Lab, exercise: &Exercise) {
     if lab.state.stage != Stage::Ready {
-        lab.state.tuning = exercise.requires.control_plane.clone();
+        lab.state.tuning = exercise.tuning();
     }
 }
 

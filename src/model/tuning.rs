@@ -1,6 +1,9 @@
 //! The control plane settings that an exercise needs.
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -41,11 +44,14 @@ pub type Flags = BTreeMap<String, String>;
 pub struct Tuning {
     pub flags: BTreeMap<Component, Flags>,
     pub feature_gates: BTreeMap<String, bool>,
+    /// Those whose metrics are read at a port of their own.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub metrics_ports: BTreeSet<Component>,
 }
 
 impl Tuning {
     pub fn is_empty(&self) -> bool {
-        self.all_flags().next().is_none() && self.feature_gates.is_empty()
+        self.all_flags().next().is_none() && self.feature_gates.is_empty() && self.metrics_ports.is_empty()
     }
 
     pub fn all_flags(&self) -> impl Iterator<Item = (Component, &str, &str)> {

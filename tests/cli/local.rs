@@ -19,6 +19,8 @@ use crate::support::{Ran, Sandbox, skip};
 
 const PROGRAMS: [&str; 4] = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
 
+const READS_METRICS: &str = "actions: [{metrics: scheduler, name: go_goroutines}, {metrics: controller-manager, name: go_goroutines}]";
+
 const STORAGE: &str = "
 apiVersion: storage.k8s.io/v1
 kind: StorageClass
@@ -147,7 +149,7 @@ fn assert_controllers_work(sandbox: &Sandbox) {
     });
 }
 
-fn assert_only_the_keys_open_it(sandbox: &Sandbox) {
+fn assert_only_the_keys_open_it(sandbox: &Sandbox, metrics_ports: usize) {
     let keys = sandbox.lab_dir("default").join("private/pki");
     let status = |port: u16, path: &str, holder: Option<&str>| {
         let mut curl = sandbox.program("curl");
@@ -170,14 +172,17 @@ fn assert_only_the_keys_open_it(sandbox: &Sandbox) {
         Ran::of(curl.arg(format!("https://127.0.0.1:{port}{path}"))).stdout
     };
     let [etcd, api, controllers, scheduler] = PROGRAMS.map(|program| ports_of(pid_of(sandbox, program)));
-    assert_eq!([etcd.len(), api.len(), controllers.len(), scheduler.len()], [2, 1, 1, 1]);
+    assert_eq!(
+        [etcd.len(), api.len(), controllers.len(), scheduler.len()],
+        [2, 1, metrics_ports, metrics_ports]
+    );
     for port in etcd {
         let holders = [None, Some("kubernetes-admin"), Some("kube-apiserver-etcd-client")];
         assert_eq!(holders.map(|holder| status(port, "/version", holder)), ["000", "000", "200"]);
     }
     let holders = [None, Some("kubernetes-admin")];
     assert_eq!(holders.map(|holder| status(api[0], "/version", holder)), ["401", "200"]);
-    for port in [controllers[0], scheduler[0]] {
+    for port in controllers.into_iter().chain(scheduler) {
         assert_eq!(holders.map(|holder| status(port, "/metrics", holder)), ["403", "200"]);
     }
 }
@@ -207,7 +212,9 @@ fn four_releases_start_at_once_and_each_is_a_whole_closed_control_plane() {
                 sandbox.run(&["up", "--offline", "--kubernetes", release]).success();
                 kubectl(sandbox, "get --raw /version").success().prints(&format!("\"v{release}."));
                 assert_controllers_work(sandbox);
-                assert_only_the_keys_open_it(sandbox);
+                assert_only_the_keys_open_it(sandbox, 0);
+                sandbox.switch_to("counted", &[READS_METRICS]);
+                assert_only_the_keys_open_it(sandbox, 1);
                 assert_teardown_leaves_nothing(sandbox);
             });
         }
@@ -226,7 +233,7 @@ fn the_default_lab_is_ready_closed_and_harmless() {
         .prints("local-cp Ready control-plane")
         .prints("local-w1 Ready <none>");
     assert_controllers_work(&sandbox);
-    assert_only_the_keys_open_it(&sandbox);
+    assert_only_the_keys_open_it(&sandbox, 0);
     assert_private(&sandbox.lab_dir("default").join("private"));
     assert_a_token_has_only_its_role(&sandbox);
     assert_a_host_path_is_not_deleted(&sandbox);

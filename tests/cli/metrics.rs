@@ -82,6 +82,17 @@ fn each_component_is_read_and_a_later_command_compares_with_the_answer() {
 }
 
 #[test]
+fn a_metric_that_is_added_to_a_running_exercise_is_read_after_a_reset() {
+    let lab = Sandbox::new();
+    lab.write_exercise("grown", &["actions: [{get: namespace/default}]"]);
+    lab.run(&["up", "--exercise", "grown"]).success();
+    lab.write_exercise("grown", &["actions: [{metrics: scheduler, name: scheduler_pending_pods}]"]);
+    lab.run(&["step", "1"]).success().prints("kube-scheduler was started with no port; `reset` restarts it");
+    lab.run(&["reset"]).success();
+    lab.run(&["step", "1"]).success().prints("unschedulable").omits("no port");
+}
+
+#[test]
 fn on_this_computer_an_exercise_gets_no_flag_that_names_a_file() {
     let sandbox = with_exercise(&EXERCISE.replace("event-ttl: 7m", "audit-log-path: /tmp/notes"));
     sandbox.run(&["up", "--exercise", "counted"]).exits(2).says("`--audit-log-path` of kube-apiserver");

@@ -79,7 +79,10 @@ impl ApiExecutor<'_> {
                 if let Some(port) = self.ground.port_of(component).await? {
                     return fetch(&port, "/metrics").await;
                 }
-                let mut exposition = Err(format!("this lab cannot reach the port of {component}"));
+                let mut exposition = Err(match self.abilities.cheap {
+                    true => format!("{component} was started with no port; `reset` restarts it with one"),
+                    false => format!("this lab cannot reach the port of {component}"),
+                });
                 for machine in self.nodes.machines(self.ground.nodes(), Some(Role::ControlPlane)).await? {
                     exposition = fetch_on(machine, query).await?;
                     if exposition.is_ok() {

@@ -35,7 +35,10 @@ pub use self::{
     template::{NodeVariable, Template, Values},
     typed::blocks,
 };
-use crate::base::error::{Failure, suggest};
+use crate::{
+    base::error::{Failure, suggest},
+    model::tuning::{Component, Tuning},
+};
 
 /// Where objects go that name no namespace, whatever the kubeconfig's context says.
 pub const DEFAULT_NAMESPACE: &str = "default";
@@ -99,6 +102,16 @@ impl Exercise {
         let actions = self.all_steps().filter(|step| step.number <= by_step).flat_map(|step| &step.actions);
         let scripts = actions.filter(|action| action.operation().is_none());
         super::bash::may_stop_servers(scripts.map(|action| action.typed(&self.variables)))
+    }
+
+    /// The settings that it requires, with the ports that its actions read.
+    pub fn tuning(&self) -> Tuning {
+        let read = self.actions().filter_map(|action| match action.operation()? {
+            Operation::Metrics { query, .. } => Some(query.component),
+            _ => None,
+        });
+        let at_own_port = read.filter(|it| matches!(it, Component::ControllerManager | Component::Scheduler));
+        Tuning { metrics_ports: at_own_port.collect(), ..self.requires.control_plane.clone() }
     }
 
     pub fn has_commands(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::model::tuning;
+use crate::model::tuning::{self, Tuning};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Component {
@@ -34,6 +34,12 @@ impl Component {
             Self::ControllerManager => Some(tuning::Component::ControllerManager),
             Self::Scheduler => Some(tuning::Component::Scheduler),
         }
+    }
+
+    /// A program that listens first makes itself RSA keys, which slows the start.
+    pub fn listens(self, tuning: &Tuning) -> bool {
+        matches!(self, Self::Etcd | Self::ApiServer)
+            || self.tuned_as().is_some_and(|it| tuning.metrics_ports.contains(&it))
     }
 
     fn needs(self) -> Option<Self> {

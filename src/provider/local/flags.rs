@@ -171,9 +171,9 @@ impl Settings<'_> {
 
     /// With no server to ask about a caller, it lets in only `system:masters`.
     fn api_client(&self, component: Component, port: u16, keys: &Keys) -> Flags {
-        let flags = serving(port, keys)
-            .set("kubeconfig", kubeconfig_of(component, self.private_dir))
-            .set("leader-elect", "false");
+        let flags = if port == 0 { Flags::default().set("secure-port", "0") } else { serving(port, keys) };
+        let flags =
+            flags.set("kubeconfig", kubeconfig_of(component, self.private_dir)).set("leader-elect", "false");
         if self.release.minor <= LAST_WITH_INSECURE_PORT { flags.set("port", "0") } else { flags }
     }
 }

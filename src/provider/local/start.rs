@@ -158,7 +158,7 @@ impl Start<'_> {
             let keys = keys.clone();
             tokio::task::spawn_blocking(move || keys.create()).await??;
         }
-        let ports = Ports::choose(self.plane.ports(), starting)?;
+        let ports = Ports::choose(self.plane.ports(), starting, &workspace.tuning)?;
         ports.store(&self.plane.ports_file())?;
         let context = format!("labctl-{}", workspace.lab.name);
         for (holder, path) in [
