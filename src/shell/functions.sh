@@ -58,7 +58,9 @@ labctl_login() {
   (
     set +e
     export LABCTL_NO_TTY=1
-    { (eval "$2"); echo "labctl-mark left $1 $?"; } 0<>"$folder/in" >>"$folder/out" 2>>"$folder/err" &
+    # Before the fork: a pipe that nobody holds open drops what is written to it.
+    exec 9<>"$folder/in"
+    { (eval "$2"); echo "labctl-mark left $1 $?"; } <&9 9<&- >>"$folder/out" 2>>"$folder/err" &
     echo $! >|"$folder/pid"
   )
   labctl-session open "$1" "$1"

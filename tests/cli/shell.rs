@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use crate::support::{
-    Sandbox,
+    Ran, Sandbox,
     markdown::{answers, exercise_of},
 };
 
@@ -172,4 +172,22 @@ fn a_deadline_that_meets_a_commands_end_costs_the_shell_nothing() {
     let answers = step(&lab, "2", &["--deadline", "0"]);
     assert!(!answers.iter().any(|answer| answer.contains("ended the shell")), "{answers:?}");
     assert_eq!(step(&lab, "3", &[]), ["output: 1"]);
+}
+
+/// Its sender starts no program, so it often writes before the new prompt's process has had a turn.
+const HASTY_LOGINS: &str = r#"
+labctl-session() {
+  if [[ $1 == prepare ]]; then mkdir -p "$folder" && mkfifo "$folder/in"; else echo 'exit 7' 1<>"$folder/in"; fi
+}
+for id in {1..200}; do labctl_login "$id" 'timeout 60 sh'; done
+until (($(cat sessions/*/out | wc -l) == 200)); do sleep 0.05; done 2>/dev/null
+cat sessions/*/out | grep -c ' 7$'
+"#;
+
+#[test]
+fn a_new_prompt_gets_a_line_that_is_sent_at_once() {
+    let sandbox = Sandbox::new();
+    let script = [include_str!("../../src/shell/functions.sh"), HASTY_LOGINS].concat();
+    let ran = Ran::of(sandbox.program("bash").env("LABCTL_SHELL", ".").args(["-c", &script]));
+    assert_eq!(ran.success().stdout, "200\n");
 }
