@@ -234,6 +234,8 @@ fn the_default_lab_is_ready_closed_and_harmless() {
         .prints("local-w1 Ready <none>");
     assert_controllers_work(&sandbox);
     assert_only_the_keys_open_it(&sandbox, 0);
+    sandbox.switch_to("counted", &[READS_METRICS]);
+    assert_only_the_keys_open_it(&sandbox, 1);
     assert_private(&sandbox.lab_dir("default").join("private"));
     assert_a_token_has_only_its_role(&sandbox);
     assert_a_host_path_is_not_deleted(&sandbox);
