@@ -232,6 +232,8 @@ impl Shared {
         exchange.body = String::from_utf8_lossy(&body).into_owned();
         exchange.millis = started.elapsed().as_millis() as u64;
         self.seen.send(exchange)?;
+        // The journal gets its turn before kubectl does, so that a kill cannot lose an object that kubectl reported.
+        tokio::task::yield_now().await;
         Ok(http::Response::from_parts(head, body.into()))
     }
 }

@@ -288,12 +288,12 @@ impl ShellExecutor<'_> {
             (std::pin::pin!(shell.run(&input, deadline, &directions)), Seen::default());
         let mut ended = loop {
             tokio::select! {
-                            biased;
-                            Some(exchange) = line.relay.seen.recv() => self.request_log.take(&exchange, &mut seen)?,
-                            ended = &mut running => break ended?,
-            // A command that waits on a dead server would use up its whole deadline.
-            () = tokio::time::sleep(PULSE) => self.health.ground.check_servers()?,
-                        }
+                biased;
+                Some(exchange) = line.relay.seen.recv() => self.request_log.take(&exchange, &mut seen)?,
+                ended = &mut running => break ended?,
+                // A command that waits on a dead server would use up its whole deadline.
+                () = tokio::time::sleep(PULSE) => self.health.ground.check_servers()?,
+            }
         };
         line.has_jobs = ended.has_jobs;
         seen.accesses = line.relay.take_accesses();
