@@ -2,6 +2,9 @@
 
 use super::comments::Overrides;
 
+/// Tags of code that bash may read otherwise.
+pub const OTHER_SHELLS: [&str; 5] = ["powershell", "pwsh", "ps1", "fish", "cmd"];
+
 #[derive(Debug)]
 pub enum Part {
     /// One line, without its HTML comments.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::load::{
-    pages::parts::{Code, Include, Intent, Part},
+    pages::parts::{Code, Include, Intent, OTHER_SHELLS, Part},
     pattern,
 };
 
@@ -107,8 +107,7 @@ impl Rewriter {
                 })));
             }
             ("tab", false) => {
-                let shell =
-                    named("codelang").filter(|it| ["powershell", "cmd", "fish"].contains(&it.as_str()));
+                let shell = named("codelang").filter(|it| OTHER_SHELLS.contains(&it.as_str()));
                 let name = named("name").unwrap_or_else(|| arguments.trim().to_owned());
                 self.parts.push(Part::Tab(shell.map_or(name.clone(), |shell| format!("{name} {shell}"))));
                 self.listing =

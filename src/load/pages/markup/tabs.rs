@@ -9,8 +9,9 @@ use crate::load::{
     pattern,
 };
 
-static OTHER_SYSTEM: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\b(windows|powershell|cmd|fish|mac ?os|mac|homebrew|chocolatey)\b"));
+static OTHER_SYSTEM: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)\b(windows|powershell|pwsh|ps1|cmd|fish|mac ?os|mac|homebrew|chocolatey)\b")
+});
 static OUR_SYSTEM: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(linux|bash|unix)\b"));
 
 #[derive(Default)]

@@ -7,13 +7,11 @@ use super::{
 use crate::{
     load::pages::{
         flow::Block,
-        parts::{Code, Intent},
+        parts::{Code, Intent, OTHER_SHELLS},
         shell_targets::is_outside_program,
     },
     model::{bash, exercise::FenceRole},
 };
-
-const OTHER_SHELLS: [&str; 5] = ["powershell", "pwsh", "ps1", "fish", "cmd"];
 
 impl Reader<'_> {
     /// The error says why not, where the fence does look like commands.
@@ -89,15 +87,19 @@ impl Reader<'_> {
             line.starts_with("kubectl ")
                 && line.chars().all(|c| c.is_ascii_alphanumeric() || " ./=:,_-".contains(c))
         };
-        let starts_alike =
-            |text: &str| text.split_whitespace().take(3).eq(code.text.split_whitespace().take(3));
+        let typed = entries::transcript(code, self.file)
+            .map(|entries| entries.iter().map(|it| format!("{}\n", it.text)).collect::<String>());
+        let typed = typed.as_deref().unwrap_or(&code.text);
+        let starts_alike = |text: &str| {
+            text.trim_start_matches("$ ").split_whitespace().take(3).eq(typed.split_whitespace().take(3))
+        };
         let before =
             self.latest.filter(|it| it.is_tagged).and_then(|it| self.readings[it.index].entries.first());
         let after = ahead.iter().find_map(Block::code);
         OTHER_SHELLS.contains(&&*code.language())
-            && shape::code_lines(&code.text).all(is_plain)
+            && shape::code_lines(typed).all(is_plain)
             && !before.is_some_and(|it| starts_alike(&it.text))
-            && !after.is_some_and(|it| SHELLS.contains(&&*it.language()) && starts_alike(&it.text))
+            && !after.is_some_and(|it| !OTHER_SHELLS.contains(&&*it.language()) && starts_alike(&it.text))
     }
 
     /// Whether it lacks the tag of the commands before it, and is not for kubectl or its like.
