@@ -3,13 +3,13 @@
 use std::{
     cell::RefCell,
     fs::{self, File},
-    io::{ErrorKind, Write},
+    io::{ErrorKind, Read, Seek, SeekFrom, Write},
     os::unix::fs::FileExt,
     path::{Path, PathBuf},
     rc::Rc,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 
 use crate::{
@@ -29,6 +29,16 @@ struct Shared {
     file: Option<File>,
     server: RefCell<Option<String>>,
     secrets: RefCell<Secrets>,
+    /// Only with a `file`. Nobody else can replace the journal then, so it only grows.
+    read_so_far: RefCell<ReadSoFar>,
+}
+
+/// What the first records come to. A lab that takes many pages would otherwise read them again for each.
+#[derive(Default)]
+struct ReadSoFar {
+    bytes: u64,
+    records: usize,
+    history: History,
 }
 
 impl Journal {
@@ -82,19 +92,32 @@ impl Journal {
     }
 
     pub fn history(&self) -> Result<History> {
-        let mut history = History::default();
-        self.read()?.into_iter().for_each(|record| history.add(record.at, record.entry));
+        let ReadSoFar { bytes, records, mut history } = self.0.read_so_far.take();
+        let (new, bytes) = self.read_after(bytes, records)?;
+        let records = records + new.len();
+        new.into_iter().for_each(|record| history.add(record.at, record.entry));
+        if self.0.file.is_some() {
+            self.0.read_so_far.replace(ReadSoFar { bytes, records, history: history.clone() });
+        }
         Ok(history)
     }
 
     pub fn read(&self) -> Result<Vec<Record>> {
-        let path = self.path();
-        let bytes = match fs::read(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            read => read.map_err(|error| files::damaged(path, "", error))?,
-        };
-        let whole_lines = bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
-        let records = whole_lines.zip(1..).map(|(line, number)| {
+        Ok(self.read_after(0, 0)?.0)
+    }
+
+    /// The records after the first `count`, which end at byte `start`. Also returns where these end.
+    fn read_after(&self, start: u64, count: usize) -> Result<(Vec<Record>, u64)> {
+        let (path, mut bytes) = (self.path(), Vec::new());
+        let read = File::open(path).and_then(|mut file| {
+            file.seek(SeekFrom::Start(start))?;
+            file.read_to_end(&mut bytes)
+        });
+        match read {
+            Err(error) if error.kind() != ErrorKind::NotFound => bail!(files::damaged(path, "", error)),
+            _ => bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1)),
+        }
+        let records = bytes.split_inclusive(|byte| *byte == b'\n').zip(count + 1..).map(|(line, number)| {
             let record = serde_json::from_slice::<Record>(line);
             let version = match &record {
                 Ok(record) => record.version,
@@ -103,7 +126,7 @@ impl Journal {
             files::refuse_newer(path, version, VERSION)?;
             Ok(record.map_err(|error| files::damaged(path, &format!(":{number}"), error))?)
         });
-        records.collect()
+        Ok((records.collect::<Result<_>>()?, start + bytes.len() as u64))
     }
 
     /// Keeps the records that can be read, and the damaged file beside them.
@@ -141,7 +164,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::model::journal::CommandRun;
+    use crate::model::journal::{CommandRun, Note};
 
     fn printed(stdout: &str) -> Entry {
         Entry::Command(CommandRun { stdout: stdout.to_owned(), ..CommandRun::default() })
@@ -178,6 +201,19 @@ mod tests {
             expected.push("after".to_owned());
             prop_assert_eq!(outputs(&reopened), expected);
         }
+    }
+
+    #[test]
+    fn the_history_takes_each_record_once_whoever_wrote_it() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("journal.jsonl");
+        let (own, other) = (Journal::open(path.clone()).unwrap(), Journal::open(path.clone()).unwrap());
+        for (count, writer) in [(1, &own), (2, &other), (3, &own)] {
+            writer.append(Entry::Note(Note { step: None, text: "seen".to_owned() })).unwrap();
+            assert_eq!([&own, &own].map(|it| it.history().unwrap().notes.len()), [count; 2]);
+        }
+        files::append_private(&path).unwrap().write_all(b"damaged\n").unwrap();
+        assert!(own.history().is_err_and(|error| error.to_string().contains("journal.jsonl:4")));
     }
 
     #[test]

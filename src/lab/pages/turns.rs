@@ -32,8 +32,6 @@ use crate::{
     ui::terminal,
 };
 
-/// Each page reads the lab's whole journal.
-const MOST_PAGES_IN_A_LAB: usize = 24;
 /// A new lab costs as much CPU time as this many of the short pages at the end of the queue.
 const PAGES_WORTH_A_LAB: usize = 4;
 /// A namespace takes five idle seconds to go. A new lab takes about as long, and keeps a core busy.
@@ -138,13 +136,10 @@ async fn while_clean<'q, 'a>(
         let inventory = async { Inventory::of(lab.provider()?.connect().await?.unrecorded()).await };
         fresh = inventory.await.ok();
     }
-    let mut count = 0;
     loop {
         let pages = with_its_ports(lab, chain, setup).await;
-        count += 1;
         let ended = || pages.iter().flat_map(|it| &it.1);
-        let is_worth_it = count < MOST_PAGES_IN_A_LAB
-            && ended().all(|page| page.failure.is_none())
+        let is_worth_it = ended().all(|page| page.failure.is_none())
             && reuse::is_worth_clearing(ended().flat_map(|page| &page.examined).flat_map(|it| &it.evidence));
         let Some((fresh, at)) = fresh.as_mut().zip(follower()).filter(|_| is_worth_it) else { return pages };
         chain = queue.borrow_mut().remove(at);

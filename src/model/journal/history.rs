@@ -14,7 +14,7 @@ use crate::model::{
     journal::FailedCommand,
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct History {
     pub run: Option<RunHeading>,
     /// Each step's last finished attempt, or else its last attempt.
