@@ -24,6 +24,10 @@ struct Columns {
     only_wide: Vec<String>,
 }
 
+pub fn shows_header(command: &ShownCommand) -> bool {
+    command.output.as_ref().is_some_and(|shown| shown.text.lines().any(is_header))
+}
+
 pub async fn check(
     command: &ShownCommand,
     kinds: &PageKinds<'_>,

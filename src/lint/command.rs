@@ -10,9 +10,11 @@ use super::{
     kubectl::{Kubectl, Parsed},
     paths,
 };
+use crate::base::release::Release;
 use crate::model::{
     Code, Reason,
     bash::{Call, Syntax},
+    builtin,
     exercise::{Remarks, ShownCommand},
     journal::{Examined, Statement, StatementKind},
 };
@@ -31,18 +33,34 @@ pub fn code_of(command: &ShownCommand) -> (String, usize) {
     (command.text.lines().skip(lead).collect::<Vec<_>>().join("\n"), command.place.lines.start + lead)
 }
 
+/// Whether it names a field, or a resource that this release may not serve.
+pub fn needs_server(parsed: &Parsed, release: Release) -> bool {
+    let is_served = |word: &str| {
+        !word.contains('.')
+            && builtin::kinds()
+                .any(|it| it.is_called(word) && (it.first..=it.last).contains(&release.minor.into()))
+    };
+    let names_fields = parsed.path == ["explain"] || !templates(parsed).is_empty();
+    resource_words(parsed).into_iter().any(|word| names_fields || !is_served(word))
+}
+
+/// With no `kinds`, only subcommands and flags are checked.
 pub async fn check(
     command: &ShownCommand,
-    kinds: &PageKinds<'_>,
+    kinds: Option<&PageKinds<'_>>,
     kubectl: &Kubectl,
 ) -> Result<Vec<Examined>> {
     let ((code, first_line), mut complaints) = (code_of(command), Vec::new());
     for call in kubectl_calls(&code) {
         let parsed = kubectl.parse(&call).await?;
-        match resources(&parsed, kinds, first_line).await?.as_deref() {
-            Err((word, reason)) => complaints.push((word.clone(), reason.clone())),
-            Ok([kind]) if !parsed.has("--subresource") => complaints.extend(of_paths(&parsed, kind, kinds)),
-            Ok(_) => {}
+        if let Some(kinds) = kinds {
+            match resources(&parsed, kinds, first_line).await?.as_deref() {
+                Err((word, reason)) => complaints.push((word.clone(), reason.clone())),
+                Ok([kind]) if !parsed.has("--subresource") => {
+                    complaints.extend(of_paths(&parsed, kind, kinds))
+                }
+                Ok(_) => {}
+            }
         }
         complaints.extend(parsed.complaints);
     }
@@ -109,8 +127,8 @@ fn resource_words(parsed: &Parsed) -> Vec<&str> {
     }
 }
 
-fn of_paths(parsed: &Parsed, kind: &Kind, kinds: &PageKinds) -> Vec<(String, Reason)> {
-    let Some(shape) = kind.shape(&kinds.server.openapi) else { return Vec::new() };
+/// The JSONPath templates in its flags.
+fn templates(parsed: &Parsed) -> Vec<String> {
     let mut templates: Vec<String> = parsed.values("--sort-by").map(paths::braced).collect();
     let formats = parsed.values("--output").chain(parsed.values("--for"));
     for (format, value) in formats.map(|it| it.split_once('=').unwrap_or((it, ""))) {
@@ -124,6 +142,12 @@ fn of_paths(parsed: &Parsed, kind: &Kind, kinds: &PageKinds) -> Vec<(String, Rea
             _ => {}
         }
     }
+    templates
+}
+
+fn of_paths(parsed: &Parsed, kind: &Kind, kinds: &PageKinds) -> Vec<(String, Reason)> {
+    let Some(shape) = kind.shape(&kinds.server.openapi) else { return Vec::new() };
+    let mut templates = templates(parsed);
     let explained =
         parsed.operands.first().filter(|_| parsed.path == ["explain"] && !parsed.has("--api-version"));
     // After the resource may stand its group.
@@ -137,4 +161,21 @@ fn of_paths(parsed: &Parsed, kind: &Kind, kinds: &PageKinds) -> Vec<(String, Rea
     unknown
         .map(|(key, why)| (key, Code::UnknownField.because(format!("{} has {why}", kind.served_as.kind))))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_resource_that_the_release_surely_serves_needs_no_server() {
+        let needs = |verb: &str, operand: &str, minor| {
+            let mut parsed = Parsed::default();
+            (parsed.path, parsed.operands) = (vec![verb.to_owned()], vec![operand.to_owned()]);
+            needs_server(&parsed, Release { minor, patch: None })
+        };
+        assert!(!needs("get", "po,deploy", 34) && !needs("get", "psp", 24) && !needs("logs", "web", 34));
+        assert!(needs("get", "psp", 25) && needs("get", "pods,widgets", 34) && needs("explain", "pods", 34));
+        assert!(needs("get", "deployments.v1beta1.apps", 34) && needs("get", "pods", 99));
+    }
 }

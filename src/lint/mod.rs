@@ -21,6 +21,7 @@ use anyhow::Result;
 
 use self::manifest::{Document, documents};
 pub use self::{kinds::Kinds, kubectl::Kubectl, server::Server};
+use crate::base::release::Release;
 use crate::model::{
     Code,
     exercise::{ManifestText, PageText, Remarks, ShownCommand},
@@ -78,13 +79,32 @@ impl Questions {
         Ok(())
     }
 
+    /// None if a question is for a server, whose start takes seconds.
+    pub async fn ask_only_kubectl(
+        &self,
+        kubectl: &Kubectl,
+        release: Release,
+    ) -> Result<Option<Vec<Examined>>> {
+        if self.documents.iter().any(|it| !it.is_judged) || !self.gates.is_empty() {
+            return Ok(None);
+        }
+        let mut answers = self.without_server();
+        for command in self.commands.iter().filter(|it| applies(&it.remarks, release)) {
+            for call in command::kubectl_calls(&command.text) {
+                if columns::shows_header(command)
+                    || command::needs_server(&kubectl.parse(&call).await?, release)
+                {
+                    return Ok(None);
+                }
+            }
+            answers.extend(command::check(command, None, kubectl).await?);
+        }
+        Ok(Some(answers))
+    }
+
     /// `setup` has the kinds that the page's tree adds.
     pub async fn ask(&self, server: &Server, kubectl: &Kubectl, setup: &Kinds) -> Result<Vec<Examined>> {
-        let applies = |it: &Remarks| {
-            let minor = server.release.minor;
-            it.since.is_none_or(|since| since.minor <= minor)
-                && it.until.is_none_or(|until| minor <= until.minor)
-        };
+        let applies = |it: &Remarks| applies(it, server.release);
         let kinds = &kinds::PageKinds { server, setup, documents: &self.documents };
         let mut answers = self.without_server();
         for (at, document) in self.documents.iter().enumerate() {
@@ -93,7 +113,7 @@ impl Questions {
             }
         }
         for command in self.commands.iter().filter(|it| applies(&it.remarks)) {
-            answers.extend(command::check(command, kinds, kubectl).await?);
+            answers.extend(command::check(command, Some(kinds), kubectl).await?);
             answers.extend(columns::check(command, kinds, kubectl).await?);
         }
         for mention in &self.gates {
@@ -101,6 +121,11 @@ impl Questions {
         }
         Ok(answers)
     }
+}
+
+fn applies(remarks: &Remarks, release: Release) -> bool {
+    remarks.since.is_none_or(|since| since.minor <= release.minor)
+        && remarks.until.is_none_or(|until| release.minor <= until.minor)
 }
 
 /// The kinds that a tree's setup defines. Its other objects get a dry run. The inner error names a place.

@@ -108,6 +108,15 @@ impl Linters {
         let _ = tokio::join!(self.server(&linter, release), ahead);
     }
 
+    /// None if a question is for a server.
+    pub async fn ask_only_kubectl(
+        &self,
+        release: Release,
+        questions: &Questions,
+    ) -> Result<Option<Vec<Examined>>> {
+        questions.ask_only_kubectl(self.kubectl(&self.of(release), release).await?, release).await
+    }
+
     /// The answers, and the release that gave them.
     pub async fn ask(
         &self,

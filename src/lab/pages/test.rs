@@ -78,6 +78,9 @@ pub async fn test(request: &Request, options: &Options, runner: &Runner) -> Resu
     let with_commands = loaded.values().flatten().filter(|page| !page.steps.is_empty()).count();
     let labs = width.min(with_commands * request.releases.len().max(1));
     let is_one_of_many = labs > resources::cores() && options.lab.is_none();
+    if is_one_of_many {
+        resources::relax_timers();
+    }
     let options = &Options { is_one_of_many, ..options.clone() };
     let mut setups: BTreeMap<&[SetupStep], Setup> = BTreeMap::new();
     for tree in loaded.values().flatten().map(|page| &page.tree).filter(|tree| !tree.setup.is_empty()) {
@@ -191,11 +194,20 @@ async fn add_lints(job: &PageTask<'_>, page: &mut TestedPage, linters: &Linters)
         .filter(|it| job.has_own_lab && running.is_none_or(|server| it.covers(server)));
     let release =
         asked.or(page.release().map(|it| Release { patch: None, ..it })).unwrap_or(Release::DEFAULT);
-    match linters.ask(release, &questions, &job.page.tree.setup).await {
-        Ok((mut answers, server)) => {
+    let answers = async {
+        if page.server.is_some()
+            && let Some(answers) = linters.ask_only_kubectl(release, &questions).await?
+        {
+            return Ok(answers);
+        }
+        let (answers, server) = linters.ask(release, &questions, &job.page.tree.setup).await?;
+        page.server.get_or_insert_with(|| format!("v{server}"));
+        anyhow::Ok(answers)
+    };
+    match answers.await {
+        Ok(mut answers) => {
             overlap::keep_what_is_new(&mut answers, &page.examined);
             page.examined.extend(answers);
-            page.server.get_or_insert_with(|| format!("v{server}"));
         }
         Err(error) if job.has_own_lab => page.fail(Failure::of(&error)),
         // The lab may be on a release that this computer has no server for.
