@@ -158,7 +158,7 @@ fn test_proves_a_task_and_finds_one_that_proves_nothing() {
     if !can_confine() {
         return;
     }
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_local_lab(&[]);
     sandbox.write("t/sound.md", format!("\u{feff}{}", example().replace('\n', "\r\n")));
     let task = |setup: &str, solution: &str| {
         format!(
@@ -169,7 +169,8 @@ fn test_proves_a_task_and_finds_one_that_proves_nothing() {
     sandbox.write("t/unsolved/exercise.yaml", task("true", "kubectl create cm b"));
     sandbox.write("t/solved/exercise.yaml", task("kubectl create cm a", "true"));
     let pages = ["t", "stuck-claims", "access-rights", "scheduling", "static-pod"];
-    let report = sandbox.run(&[&["test", "-o", "json"], &pages[..]].concat()).exits(1).json();
+    let report =
+        sandbox.run(&[&["test", "--lab", "default", "-o", "json"], &pages[..]].concat()).exits(1).json();
     let unheld = |path: &str| -> Vec<String> {
         let statements = page(&report, path)["statements"].as_array().unwrap();
         assert!(statements.iter().any(|it| it["kind"] == "prediction"), "{statements:#?}");

@@ -134,6 +134,13 @@ fn reset_restores_a_manifest(lab: &Rig) {
     lab.labctl("reset").success().says("kind-cp: restored /etc/kubernetes/manifests/kube-scheduler.yaml");
 }
 
+const ONE_NODE: &str = "version: 1
+name: one
+provider: kind
+kubernetes: 1.34.3
+nodes: [{name: kind-cp, role: control-plane}]
+";
+
 /// The ids come from the clusters that ran the pages.
 #[test]
 fn jobs_are_clusters_and_a_page_that_needs_no_node_waits_for_none() {
@@ -150,7 +157,8 @@ fn jobs_are_clusters_and_a_page_that_needs_no_node_waits_for_none() {
     for name in ["one", "two"] {
         lab.sandbox.write(&format!("docs/{name}.md"), console(id, ""));
     }
-    let test = lab.labctl(&format!("test docs --jobs 2 -o json {ON_KIND}")).exits(1);
+    lab.sandbox.write("one.yaml", ONE_NODE);
+    let test = lab.labctl("test docs --jobs 2 -o json --topology one.yaml").exits(1);
     let document = test.json();
     let first = |name: &str| &page(&document, &format!("docs/{name}.md"))["statements"][0];
     assert_eq!(test.stderr.matches("kind-cp: ready").count(), 2, "{test}");
