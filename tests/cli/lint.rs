@@ -164,16 +164,16 @@ fn each_fault_is_told_at_its_line_and_sound_blocks_hold() {
 #[test]
 fn a_finding_is_told_once_with_its_releases_and_nothing_runs() {
     let sandbox = Sandbox::new();
-    let budget = object("policy/v1beta1 PodDisruptionBudget", "spec: {minAvailable: 1}");
+    let class = object("storage.k8s.io/v1beta1 StorageClass", "provisioner: example.com/disk");
     sandbox.write(
         "page.md",
-        budget + &object("v1 ConfigMap", "date: {}") + &block("sh", "touch ran; kubectl events"),
+        class + &object("v1 ConfigMap", "date: {}") + &block("sh", "touch ran; kubectl events"),
     );
-    let ran = sandbox.run(&["lint", "page.md", "--kubernetes", "1.24..1.25,1.34"]).exits(1);
+    let ran = sandbox.run(&["lint", "page.md", "--kubernetes", "1.21..1.22,1.34"]).exits(1);
     assert_eq!(ran.stdout.matches(": differs [").count(), 3, "{ran}");
-    ran.prints("held up to 1.24, differs from 1.25")
-        .prints("differs on every release tried, 1.24 to 1.34")
-        .prints("no subcommand `events` differs up to 1.25, held from 1.34");
+    ran.prints("held up to 1.21, differs from 1.22")
+        .prints("differs on every release tried, 1.21 to 1.34")
+        .prints("no subcommand `events` differs up to 1.22, held from 1.34");
     assert!(!sandbox.path("ran").exists());
     sandbox.run(&["lint", "page.md", "--kubernetes", "1.34..1.29"]).exits(2).says("from an older release");
 }
