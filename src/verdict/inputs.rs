@@ -7,9 +7,9 @@ use crate::model::{
 };
 
 /// They tell of the machine that they run on.
-const MACHINE_READERS: [&str; 18] = [
-    "date", "df", "dmesg", "env", "free", "hostname", "id", "ifconfig", "ip", "lscpu", "mktemp", "printenv",
-    "ps", "pwd", "uname", "uptime", "which", "whoami",
+const MACHINE_READERS: [&str; 19] = [
+    "date", "df", "dmesg", "env", "free", "history", "hostname", "id", "ifconfig", "ip", "lscpu", "mktemp",
+    "printenv", "ps", "pwd", "uname", "uptime", "which", "whoami",
 ];
 
 /// Why the command did not get the variables and files that its author gave it.

@@ -341,6 +341,7 @@ fn cases() -> Cases {
         (console(&[pod, "$ kubectl delete pod box", r#"pod "crate" deleted"#]), "output-differs"),
         (console(&["$ kubectl api-versions | grep ^net", "netwroking.k8s.io/v1"]), "output-differs"),
         (console(&["$ echo a | base64 -b0"]), "needs-machine"),
+        (console(&["$ history", "    1  vi pod.yaml"]), "needs-machine"),
         (console(&["$ kubectl get pod <your-pod> --export"]), "placeholder bad-usage"),
         (console(&["$ kubectl get psp <your-policy>"]), "placeholder not-served"),
         (console(&["$ kubectl get pod <your-pod> -o jsonpath={.spek}"]), "placeholder unknown-field"),
