@@ -60,7 +60,11 @@ impl Questions {
     }
 
     pub fn need_a_server(&self) -> bool {
-        self.documents.iter().any(|it| !it.is_judged) || !self.commands.is_empty() || !self.gates.is_empty()
+        self.has_manifests_or_gates() || !self.commands.is_empty()
+    }
+
+    fn has_manifests_or_gates(&self) -> bool {
+        self.documents.iter().any(|it| !it.is_judged) || !self.gates.is_empty()
     }
 
     /// The answers that need no server.
@@ -85,7 +89,7 @@ impl Questions {
         kubectl: &Kubectl,
         release: Release,
     ) -> Result<Option<Vec<Examined>>> {
-        if self.documents.iter().any(|it| !it.is_judged) || !self.gates.is_empty() {
+        if self.has_manifests_or_gates() {
             return Ok(None);
         }
         let mut answers = self.without_server();

@@ -83,6 +83,9 @@ impl Reader<'_> {
 
     /// Whether it is tagged for another shell, means the same in bash, and has no version for bash beside it.
     fn is_for_any_shell(&self, code: &Code, ahead: &[Block]) -> bool {
+        if !OTHER_SHELLS.contains(&&*code.language()) {
+            return false;
+        }
         let is_plain = |line: &str| {
             line.starts_with("kubectl ")
                 && line.chars().all(|c| c.is_ascii_alphanumeric() || " ./=:,_-".contains(c))
@@ -96,8 +99,7 @@ impl Reader<'_> {
         let before =
             self.latest.filter(|it| it.is_tagged).and_then(|it| self.readings[it.index].entries.first());
         let after = ahead.iter().find_map(Block::code);
-        OTHER_SHELLS.contains(&&*code.language())
-            && shape::code_lines(typed).all(is_plain)
+        shape::code_lines(typed).all(is_plain)
             && !before.is_some_and(|it| starts_alike(&it.text))
             && !after.is_some_and(|it| !OTHER_SHELLS.contains(&&*it.language()) && starts_alike(&it.text))
     }
