@@ -19,7 +19,7 @@ use std::{
     io::{Read, Write},
     path::{Path, PathBuf},
     process::{Command, Stdio},
-    sync::Once,
+    sync::{Once, OnceLock},
 };
 
 use serde_json::Value;
@@ -121,6 +121,8 @@ impl Sandbox {
             .env("LABCTL_CACHE_DIR", cache_dir())
             // Tests fill the cores anyway, and Go's servers then take less CPU time with one thread.
             .env("GOMAXPROCS", "1")
+            // kubectl ends before it has much to collect.
+            .env("GOGC", "800")
             .env_remove("LABCTL_LAB")
             .env_remove("KUBECONFIG")
             .stdin(Stdio::null());
@@ -190,8 +192,11 @@ impl Sandbox {
 
     /// Runs a real kubectl against the default lab, as a learner would.
     pub fn kubectl(&self, arguments: &[&str]) -> Ran {
-        let download = self.run(&["download", "-o", "json"]).success().json();
-        let kubectl = Path::new(download["releases"][0]["path"].as_str().unwrap()).join("kubectl");
+        static KUBECTL: OnceLock<PathBuf> = OnceLock::new();
+        let kubectl = KUBECTL.get_or_init(|| {
+            let download = self.run(&["download", "-o", "json"]).success().json();
+            Path::new(download["releases"][0]["path"].as_str().unwrap()).join("kubectl")
+        });
         Ran::of(self.program(kubectl).arg("--kubeconfig").arg(self.kubeconfig()).args(arguments))
     }
 
