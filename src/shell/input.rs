@@ -54,9 +54,9 @@ impl Input {
     }
 }
 
-/// A line that names those of the variables that kubectl was to fill, and that are empty.
+/// A line that names those of the variables that a program was to fill, and that are empty.
 fn report_empty(syntax: &Syntax) -> String {
-    if syntax.assigned.is_empty() || !syntax.calls_kubectl() {
+    if syntax.assigned.is_empty() || syntax.calls.iter().all(|call| call.program == "export") {
         return String::new();
     }
     let tests = syntax.assigned.iter().map(|name| format!("[[ -n ${{{name}:-}} ]] || printf '{name} '; "));

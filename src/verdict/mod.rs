@@ -211,7 +211,10 @@ fn missed_scopes(case: &Case, has_failed: bool, outcome: &Outcome) -> (Vec<Scope
                 case.requests().iter().filter(is_it).any(|it| it.writes() && it.status < 300)
             };
             let meant = if writes_nothing { of_the_shell() } else { would_write() };
-            (meant.into_iter().chain(absent).filter(|it| !was_written(it)).collect(), Some(reason.clone()))
+            // A write that went on without the result of a `$(...)` has written something else.
+            let lacked_a_value = case.failure.is_none() && case.run.command.contains("$(");
+            let missed = meant.into_iter().chain(absent).filter(|it| lacked_a_value || !was_written(it));
+            (missed.collect(), Some(reason.clone()))
         }
         // It ran on something that was not as the page means it, so what it wrote is not either.
         _ if root.is_some() => (scope::narrowed(would_write(), case.requests()), root),

@@ -29,6 +29,9 @@ fn a_borrowed_cluster_is_touched_only_with_consent() {
     assert_eq!(owner.names_of("secrets"), "");
     user.run(&[&in_lab[..], &["--yes"]].concat()).success();
 
+    user.write("page.md", "```sh\nexport KUBECONFIG=cloud.yaml\nkubectl get namespace default\n```\n");
+    user.run(&[&test[..], &["--yes"]].concat()).success().prints("1 held").prints("1 cluster-setup");
+
     // Consent is for what the page does, and it makes no namespace.
     user.write("page.md", "```sh\nkubectl -n shop create cm a\nkubectl -n shop create cm b\n```\n");
     user.run(&[&test[..], &["--yes"]].concat()).success().prints("2 assumes-namespace");

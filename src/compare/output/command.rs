@@ -12,6 +12,8 @@ pub struct Command<'a> {
     pub prints_yaml: bool,
     pub prints_json: bool,
     pub watches: bool,
+    /// `--sort-by` gives the rows an order.
+    pub sorts: bool,
     /// More than one command may have printed.
     pub is_several: bool,
     /// The last key of a JSONPath or template, which says what a bare value is.
@@ -36,6 +38,7 @@ impl<'a> Command<'a> {
             prints_yaml,
             prints_json,
             watches: gets && has(&["-w", "--watch", "--watch-only", "watch"]),
+            sorts: has(&["--sort-by"]),
             is_several: text.replace("\\\n", " ").trim().contains([';', '\n']) || text.contains("&&"),
             picked_key: picks.and_then(|(_, path)| last_key(path)),
         }

@@ -4,7 +4,7 @@ use super::{
     judge::Comparer,
     lines::Line,
     outcome::{Outcome, Part},
-    pairing::{pair_off, pair_rest, unpaired},
+    pairing::{compare_order, pair_off, pair_rest, unpaired},
     pattern::{Extent, Pattern},
     real::Real,
     rows::{MoreRows, shared_words},
@@ -46,7 +46,7 @@ pub fn compare_lines(
     more: MoreRows,
 ) -> Outcome {
     let is_closed = more == MoreRows::OnlyAfterGap && !shown.iter().any(Line::is_gap);
-    let rows: Vec<&Line> = shown.iter().filter(|line| !line.is_blank() && !line.is_gap()).collect();
+    let rows: Vec<Line> = shown.iter().filter(|line| !line.is_blank() && !line.is_gap()).copied().collect();
     let patterns: Vec<Pattern> = rows.iter().map(|row| Pattern::new(row.text)).collect();
     let fit = |row: usize, to: usize| patterns[row].matches(judge, &real[to], extent, "");
     let mut partners = pair_off(judge, rows.len(), real.len(), |row, to| fit(row, to).is_some());
@@ -84,5 +84,6 @@ pub fn compare_lines(
             None => outcome.ignore("other rows"),
         }
     }
+    compare_order(judge, &rows, real.len(), |row, to| fit(row, to).is_some(), &mut outcome);
     outcome
 }

@@ -48,7 +48,7 @@ pub fn shows_error(shown: &str) -> bool {
 }
 
 /// Whether the line is one that kubectl writes to stderr beside a command's output.
-fn is_notice(text: &str) -> bool {
+pub fn is_notice(text: &str) -> bool {
     const HEADS: [&str; 6] = [
         "Warning: ",
         "warning: ",

@@ -76,6 +76,13 @@ fn judged(shown: &str, observed: &str, context: &Context) -> Result<Outcome, Str
     if shown.trim() == observed.trim() && !shown.trim().is_empty() {
         return Ok(Outcome::default());
     }
+    if notes::says_empty(shown) {
+        let mut outcome = Outcome::agreeing();
+        if let Some(line) = observed.lines().find(|it| !it.trim().is_empty() && !messages::is_notice(it)) {
+            outcome.differ(Part::Text, 0, "", shown, Some(line));
+        }
+        return Ok(outcome);
+    }
     if pattern::says_nothing(shown) {
         return says_nothing();
     }

@@ -14,6 +14,16 @@ static NOTE: LazyLock<Regex> = LazyLock::new(|| {
 static OWN_LINE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^[ \t]*(?<note># .*)$").expect("the pattern is valid"));
 
+static SAYS_EMPTY: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\A[(<\[](?:no output|nothing|empty(?: output)?)(?:[:,] [^\n()]*)?[)>\]]\z")
+        .expect("the pattern is valid")
+});
+
+/// Whether it is only a note such as `(no output)`.
+pub fn says_empty(shown: &str) -> bool {
+    SAYS_EMPTY.is_match(shown.trim())
+}
+
 /// The text with spaces in their place, so that all else stays where it is.
 pub fn blanked(shown: &str, observed: &str) -> String {
     let mut text = shown.to_owned();

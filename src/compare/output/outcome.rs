@@ -38,6 +38,8 @@ pub struct Difference {
 pub enum Part {
     Column,
     Row,
+    /// A row of a sorted list that is there, in another place.
+    Order,
     Cell,
     /// Of a document, or of `describe`.
     Field,
@@ -52,6 +54,10 @@ impl fmt::Display for Difference {
         let Some(observed) = &self.observed else {
             return write!(f, "the page shows {}, which is not in the output", quoted(&self.shown, 0));
         };
+        if self.part == Part::Order {
+            let (row, above) = (quoted(&self.shown, 0), quoted(observed, 0));
+            return write!(f, "the page shows {row} after {above}, the output has it before");
+        }
         let shared = self.shown.chars().zip(observed.chars()).take_while(|(a, b)| a == b).count();
         let is_long = self.shown.len().max(observed.len()) > LONGEST_QUOTE;
         let skip = if is_long { shared.saturating_sub(LEAD_IN) } else { 0 };

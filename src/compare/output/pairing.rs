@@ -5,7 +5,11 @@ use std::{
     collections::{HashMap, VecDeque},
 };
 
-use super::judge::Comparer;
+use super::{
+    judge::Comparer,
+    lines::Line,
+    outcome::{Outcome, Part},
+};
 
 /// For each shown row, its real one.
 pub fn pair_off(
@@ -81,6 +85,24 @@ pub fn pair_rest(
         if partners[row].is_none() && !is_taken[to] {
             (partners[row], is_taken[to]) = (Some(to), true);
         }
+    }
+}
+
+/// For rows that all hold in some order, the first that a sorted list has further up.
+pub fn compare_order(
+    judge: &Comparer,
+    shown: &[Line],
+    real: usize,
+    mut fits: impl FnMut(usize, usize) -> bool,
+    outcome: &mut Outcome,
+) {
+    if !judge.command.sorts || judge.command.is_several || !outcome.holds() {
+        return;
+    }
+    let mut rest = 0..real;
+    if let Some(row) = (0..shown.len()).find(|&row| !rest.any(|to| fits(row, to))) {
+        let above = shown[row.saturating_sub(1)].text;
+        outcome.differ(Part::Order, shown[row].number, "order", shown[row].text, Some(above));
     }
 }
 

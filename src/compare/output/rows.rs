@@ -4,7 +4,7 @@ use super::{
     judge::Comparer,
     lines::{Line, is_gap, width},
     outcome::{Outcome, Part},
-    pairing::{pair_off, pair_rest, unpaired},
+    pairing::{compare_order, pair_off, pair_rest, unpaired},
     pattern::{Extent, Pattern},
     real::Real,
     table::{self, Cell, PADDING, Table},
@@ -125,6 +125,8 @@ pub fn compare_table<'a>(
     if !outcome.holds() {
         tables.mend(shown, &names, &rows, last, &mut outcome);
     }
+    let lines: Vec<Line> = tables.shown.iter().map(|row| row.line).collect();
+    compare_order(judge, &lines, real_count, |row, to| tables.fit(row, to).is_some(), &mut outcome);
     outcome
 }
 

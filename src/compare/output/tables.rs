@@ -72,8 +72,12 @@ impl<'a> Tables<'a> {
                     outcome.add(found);
                 }
                 None => {
-                    outcome.differ(Part::Row, table.header.number, "table", table.header.text, None);
-                    outcome.name_object(first_name(table));
+                    let mut rows: Vec<&Line> = table.rows.iter().filter(|row| !row.is_gap()).collect();
+                    rows.extend(rows.is_empty().then_some(&table.header));
+                    for row in rows {
+                        outcome.differ(Part::Row, row.number, "row", row.text, None);
+                        outcome.name_object(name_in(table, row));
+                    }
                     table.rows.iter().chain([&table.header]).for_each(|line| outcome.remove(line));
                 }
             }
@@ -164,13 +168,13 @@ impl<'a> Tables<'a> {
     }
 }
 
-fn first_name<'a>(table: &Table<'a>) -> Option<&'a str> {
+fn name_in<'a>(table: &Table, row: &Line<'a>) -> Option<&'a str> {
     let column = usize::from(table.header.content().starts_with("NAMESPACE"));
-    table.rows.first()?.text.split_whitespace().nth(column)
+    row.text.split_whitespace().nth(column)
 }
 
 /// The built-in resource that its rows name, as those of `kubectl get all` do.
 fn resource_of(table: &Table) -> Option<&'static str> {
-    let (word, _) = first_name(table)?.split_once('/')?;
+    let (word, _) = name_in(table, table.rows.first()?)?.split_once('/')?;
     builtin::kinds().find(|kind| kind.is_called(word)).map(|kind| kind.plural)
 }

@@ -24,7 +24,11 @@ pub fn answer(run: &CommandRun, syntax: &Syntax, statuses: &[i32], is_meant_to_s
     };
     let fault = run.exit.and_then(|exit| syntax.failure(exit, statuses));
     let upstream = fault.and_then(|fault| {
-        Some(format!("`{}` failed before the pipe, with exit code {}", fault.upstream?, fault.status))
+        // A loop or a group has no program's name.
+        let what = fault
+            .upstream
+            .map(|it| if it.is_empty() { "a command".to_owned() } else { format!("`{it}`") })?;
+        Some(format!("{what} failed before the pipe, with exit code {}", fault.status))
     });
     let has_hung = run.exit.is_none() && !is_meant_to_stop && !run.truncated;
     let failure = upstream.clone().or((fault.is_some() || has_hung).then(|| ending.clone()));

@@ -5,20 +5,23 @@ mod cells;
 mod excerpts;
 mod fixed_answers;
 mod lines;
+mod order;
 mod paths;
 mod receipts;
 mod rollouts;
 mod rows;
+mod setup;
 mod text;
 mod writers;
 
-pub use self::rows::of_empty_list;
 use self::{
     paths::FieldDifference,
+    setup::of_setup,
     writers::{CUSTOM, When, Writer},
 };
+pub use self::{rows::of_empty_list, setup::of_kubeconfig};
 use super::{
-    absent, admission,
+    admission,
     case::{Case, Subject, api_request},
     inputs,
 };
@@ -61,6 +64,7 @@ pub fn judge(case: &Case, shown: &str, differences: &[Difference]) -> Vec<(Diffe
         Part::Text if fixed_answers::misquotes_empty_list(it) => None,
         _ if fixed_answers::is_no_answer(case, it) => None,
         _ if of_all.is_some() => of_all.clone(),
+        Part::Order => order::judge(case, it),
         Part::Cell if it.field == "NAME" => renamed(it.line)
             .or_else(|| rows::made_up(case, &it.shown, it.observed.as_deref()?))
             .or_else(|| of_value(case, it, shown).filter(|it| it.after.is_none())),
@@ -227,54 +231,6 @@ fn is_shown_provisioned(case: &Case, claim: &Subject) -> bool {
     lines
         .flat_map(str::split_whitespace)
         .any(|word| word.starts_with("pvc-") && word.matches('-').count() == 5)
-}
-
-/// What came with the cluster, and the kubeconfig, are the author's own.
-fn of_setup(case: &Case, subjects: &[Subject], field: Option<&FieldDifference>) -> Excuse {
-    if field.is_some_and(is_type_field) {
-        return None;
-    }
-    let is_target_port =
-        |it: &FieldDifference| it.path.last().is_some_and(|key| key.eq_ignore_ascii_case("targetPort"));
-    let impersonates = case.kubectl_calls().iter().any(|call| call.value_of(&["--as"]).is_some());
-    let is_given = |it: &Subject| {
-        let is_of_a_path =
-            it.resource.is_empty() && it.name.as_ref().is_some_and(|path| !path.ends_with('z'));
-        let is_system = it.name.as_ref().is_some_and(|name| {
-            let is_servers_port = it.resource == "services" && field.is_some_and(is_target_port);
-            name.starts_with("kube-root-ca")
-                || absent::is_named_by_the_setup(&it.resource, name)
-                || (name == "kubernetes" && is_servers_port)
-        });
-        let has_own = it.name.is_none() && case.history.made.iter().any(|made| made.resource == it.resource);
-        (is_of_a_path
-            || is_system
-            || absent::is_of_the_setup(&it.resource, it.namespace.as_deref())
-            || (it.resource == "selfsubjectreviews" && !impersonates))
-            && !rows::is_made_by_the_page(case, it)
-            && !has_own
-    };
-    let is_variable = |scope: &Scope| matches!(scope, Scope::Variable(name) if name == "KUBECONFIG");
-    let has_set_it = case.context.set_by_page.contains("KUBECONFIG=")
-        && case.history.missed(|it, _| is_variable(it)).is_none();
-    let is_own_kubeconfig = has_set_it || case.run.command.contains("--kubeconfig");
-    // A call in `$(...)` ends before the one that takes its output, and prints nothing itself.
-    let calls = case.kubectl_calls();
-    let printing = if case.run.command.contains("$(") { 1 } else { calls.len() };
-    let reads_kubeconfig = calls.iter().rev().take(printing).any(|call| match call.kubectl()[..] {
-        ["config", "view" | "current-context" | "get-contexts" | "get-clusters" | "get-users", ..] => {
-            !is_own_kubeconfig
-        }
-        ["version" | "cluster-info", ..] => true,
-        _ => false,
-    });
-    // What the server says of a new object, or of the page's own rights, is the same in any namespace.
-    let is_refusal = case
-        .requests()
-        .iter()
-        .any(|it| it.refusal.is_some() && (it.verb == ApiVerb::Create || it.status == 403));
-    let is_setup = reads_kubeconfig || (!subjects.is_empty() && subjects.iter().all(is_given) && !is_refusal);
-    is_setup.then(|| Code::ClusterSetup.because("it shows how the author's cluster was set up"))
 }
 
 /// Why a field that the command picks out may be missing.

@@ -3,7 +3,7 @@
 use super::{Excuse, rows};
 use crate::{
     compare::output::{Difference, Part},
-    model::{Code, Receipt, builtin, evidence::Access},
+    model::{Code, Receipt, Scope, builtin, evidence::Access},
     verdict::{
         absent,
         case::{Case, has_operand},
@@ -45,7 +45,8 @@ fn excuse(case: &Case, shown: &Receipt, real: Option<Receipt>) -> Excuse {
         Some(real) if real.object == shown.object && (real.verb, real.note) != (shown.verb, shown.note) => {
             let other_way = || Code::Alternative.because("another way to do it ran before it");
             let missed = case.history.missed_write_of(&resource, Some(name));
-            missed.or_else(|| case.stated.is_alternative.then(other_way))
+            let was_there = || in_assumed_namespace(case, &resource, name).filter(|_| real.verb == "created");
+            missed.or_else(was_there).or_else(|| case.stated.is_alternative.then(other_way))
         }
         Some(real) if is_replaced(case, shown, &real) => {
             Some(Code::ClusterSetup.because(format!("it ran on `{}`, in place of `{name}`", real.name)))
@@ -65,6 +66,14 @@ fn excuse(case: &Case, shown: &Receipt, real: Option<Receipt>) -> Excuse {
         }
         _ => None,
     }
+}
+
+/// A namespace that the page never makes may have held the object already.
+fn in_assumed_namespace(case: &Case, resource: &str, name: &str) -> Excuse {
+    let sent = case.requests().iter().find(|it| it.resource == resource && it.object() == Some(name))?;
+    let namespace = sent.namespace.as_deref()?;
+    let is_it = |scope: &Scope| matches!(scope, Scope::Objects { resource, name: Some(name) } if resource == "namespaces" && name == namespace);
+    case.history.missed(|scope, _| is_it(scope)).filter(|_| case.history.maker_of(resource, name).is_none())
 }
 
 /// Whether they differ only by a name that labctl replaced in the command.

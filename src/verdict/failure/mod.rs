@@ -1,5 +1,6 @@
 //! Whether a command failed, and whose fault that is.
 
+mod inner;
 mod kubectl;
 mod refusal;
 mod tools;
@@ -50,9 +51,14 @@ pub fn find(case: &Case) -> Option<Failed> {
     // A kubectl that labctl stopped has not failed.
     let looks_at_status =
         case.run.command.contains("$?") || case.stated.purpose != Purpose::Shown || case.cut.is_some();
-    let (run, handled) = failed
-        .map(|run| (run, is_handled(run, case)))
-        .find(|(_, it)| *it != Some(true) && !looks_at_status)?;
+    if looks_at_status {
+        return None;
+    }
+    let Some((run, handled)) =
+        failed.map(|run| (run, is_handled(run, case))).find(|(_, it)| *it != Some(true))
+    else {
+        return inner::failure(case);
+    };
     let verb =
         Call::of_kubectl(&run.arguments).kubectl().first().map(|it| format!(" {it}")).unwrap_or_default();
     Some(Failed {
@@ -116,6 +122,7 @@ pub fn explain(case: &Case, failed: &Failed) -> Reason {
     let reason = (!stands)
         .then(|| {
             inputs::lacking(case)
+                .or_else(|| inner::missing_file(case).filter(|_| failed.is_kubectls))
                 .or_else(|| quoted_placeholder(case, &said))
                 .or_else(|| only_named(case, &first, &said))
         })

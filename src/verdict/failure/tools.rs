@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::{
+    base::text::is_among,
     model::{Code, Reason, Scope, ShellPlace, bash, builtin, journal::Missing},
     verdict::{absent, case::Case, differences, inputs, pattern},
 };
@@ -28,10 +29,15 @@ static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// The first program that a shell says it cannot find.
+pub fn not_found(said: &str) -> Option<&str> {
+    let found = NO_PROGRAM.captures(said)?;
+    Some(found.get(1).or(found.get(2))?.as_str())
+}
+
 /// A misspelt `kubectl` is a finding, not a missing program.
 pub fn missing_program(said: &str) -> Option<Reason> {
-    let found = NO_PROGRAM.captures(said)?;
-    let program = found.get(1).or(found.get(2))?.as_str();
+    let program = not_found(said)?;
     Some(match is_slip_for_kubectl(program) {
         true => Code::BadUsage.because(""),
         false => Code::NeedsProgram
@@ -123,7 +129,11 @@ fn unexplained(case: &Case) -> Reason {
         ))
     });
     // What kubectl passed on may have lacked something.
-    let of_input = || case.missed_write().or_else(|| differences::of_picked_fields(case));
+    let is_test = case.syntax.calls.iter().any(|call| is_among(&call.program, "test [ [["));
+    let of_input = || {
+        let of_kubeconfig = || differences::of_kubeconfig(case).filter(|_| is_test);
+        case.missed_write().or_else(|| differences::of_picked_fields(case)).or_else(of_kubeconfig)
+    };
     let is_shortened =
         case.syntax.calls.iter().flat_map(|call| &call.arguments).any(|word| word.contains("..."));
     of_other

@@ -109,7 +109,39 @@ fn cases() -> Cases {
         let listing = format!("$ cat {path}\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}");
         console(&[&listing, &format!("$ kubectl apply -f {path}"), "configmap/a created"])
     };
+    let in_order = |second: &str| {
+        let sent = [
+            "$ kubectl apply -f x.yaml",
+            "configmap/a created",
+            "$ kubectl apply -f y.yaml",
+            "configmap/b created",
+        ];
+        format!("One:\n\n{}Two:\n\n{}{}", manifest("a"), manifest(second), console(&sent))
+    };
+    let assumed = |namespace: &str| {
+        let sent = format!("$ kubectl apply -f a.yaml -n {namespace}");
+        manifest("a") + &console(&[&sent, "configmap/a configured"])
+    };
+    let prompt_twice = |name: &str| {
+        console(&["me@pc:~$ me@pc:~$ kubectl create cm a", &format!("configmap/{name} created")])
+    };
+    let lost_table = |name: &str| {
+        let made =
+            ["$ kubectl create sa bot", NOTE, "$ kubectl label cm note own=", "$ kubectl get cm,sa -l own"];
+        let tables = format!(
+            "NAME   DATA\nconfigmap/note   1\n\nNAME   AGE\nserviceaccount/given   1s\nserviceaccount/{name}   1s"
+        );
+        console(&[&made.join("\n"), &tables])
+    };
     vec![
+        (lost_table("other"), "assumes-object"),
+        (lost_table("bot"), "output-differs"),
+        (in_order("b"), ""),
+        (in_order("c"), "output-differs"),
+        (assumed("default"), "output-differs"),
+        (assumed("earlier-lesson"), "assumes-namespace"),
+        (prompt_twice("a"), ""),
+        (prompt_twice("b"), "output-differs"),
         (in_parts("b", append, "", both), ""),
         (in_parts("b", "One more:", "Add both to the `all.yaml` file.", both), ""),
         (in_parts("c", append, "", both), "output-differs"),

@@ -4,7 +4,7 @@ use super::{Cases, NOTE, assert_codes, console};
 
 #[test]
 fn each_page_gets_its_codes() {
-    assert_codes([picked(), without_a_kubelet(), of_the_cluster()].concat());
+    assert_codes([picked(), sorted(), empty_or_missing(), without_a_kubelet(), of_the_cluster()].concat());
 }
 
 const POD: &str = "$ kubectl run shop --image=nginx";
@@ -38,6 +38,53 @@ fn picked() -> Cases {
         (count("--field-selector=status.phase=Running"), "needs-kubelet"),
         (count("-A"), "cluster-setup"),
         (count(""), "output-differs"),
+    ]
+}
+
+fn sorted() -> Cases {
+    let listed = |flags: &str, rows: &str| {
+        let made = ["$ kubectl create cm memo", NOTE, "$ kubectl label cm note memo own="];
+        console(&made) + &console(&[&format!("$ kubectl get cm -l own {flags}"), rows])
+    };
+    let (by_name, by_age) = ("--sort-by=.metadata.name", "--sort-by=.metadata.creationTimestamp");
+    vec![
+        (listed(by_name, "NAME   DATA\nmemo   0\nnote   1"), ""),
+        (listed(by_name, "NAME   DATA\nnote   1\nmemo   0"), "output-differs"),
+        (listed(&format!("{by_name} -o name"), "configmap/note\nconfigmap/memo"), "output-differs"),
+        (listed(by_age, "NAME   DATA\nnote   1\nmemo   0"), "timing"),
+        (listed("", "NAME   DATA\nnote   1\nmemo   0"), ""),
+    ]
+}
+
+fn empty_or_missing() -> Cases {
+    let picked = |path: &str, shown: &str| {
+        console(&[NOTE, &format!("$ kubectl get cm note -o jsonpath={{{path}}}"), shown])
+    };
+    let named_by =
+        |command: &str| console(&[&format!("$ export NAME=$({command})"), "$ kubectl create cm $NAME"]);
+    let filled_by = |command: &str| {
+        let made = format!("$ kubectl create cm note --from-literal=word=$({command})");
+        console(&[&made]) + &console(&["$ kubectl get cm note -o jsonpath={.data.word}", "hello"])
+    };
+    vec![
+        (picked(".metadata.labels", "(no output)"), ""),
+        (picked(".metadata.labels", "   (empty: it has none)"), ""),
+        (picked(".data.word", "(no output)"), "output-differs"),
+        (picked(".data.word", "<no output>"), "output-differs"),
+        (named_by("cloudtool name"), "needs-program after-missed-write"),
+        (named_by("kubctl config current-context"), "bad-usage after-missed-write"),
+        (named_by("cloudtool name || echo note"), ""),
+        (named_by("cat name.txt"), "assumes-file after-missed-write"),
+        (named_by("base64 <name.txt"), "assumes-file after-missed-write"),
+        (named_by("git rev-parse HEAD"), "other-tool after-missed-write"),
+        (named_by("true"), "bad-usage"),
+        (console(&["$ kubectl create cm $(cat name.txt)"]), "assumes-file"),
+        (console(&["$ kubectl create cm note --from-literal=a=$(cat a.txt) --export"]), "bad-usage"),
+        (filled_by("cat word.txt"), "assumes-file after-missed-write"),
+        (filled_by("kubectl get cm given -o name"), "assumes-object after-missed-write"),
+        (filled_by("echo other"), "output-differs"),
+        (console(&[r#"$ test "$(kubectl config current-context)" = mine"#]), "cluster-setup"),
+        (console(&[NOTE, r#"$ test "$(kubectl get cm note -o name)" = mine"#]), "command-failed"),
     ]
 }
 

@@ -2,6 +2,7 @@
 
 use std::{path::Path, sync::LazyLock};
 
+use indexmap::IndexSet;
 use regex::Regex;
 
 use super::{Entry, Reader, Reading, prose, shape};
@@ -18,6 +19,8 @@ use crate::{
         manifest_text::objects_in,
     },
 };
+
+const MOST_FILES_IN_ORDER: usize = 8;
 
 static FILE_FLAG: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -40,7 +43,7 @@ impl Reader<'_> {
         }
         // With `managedFields`, it is a picture of a stored object.
         let is_manifest = shape::is_whole_manifest(&code.text) && !code.text.contains("  managedFields:");
-        let sent = sent_next(ahead, 0).filter(|_| is_manifest);
+        let sent = self.sent_in_order(ahead).or_else(|| sent_next(ahead, 0)).filter(|_| is_manifest);
         let after = ahead.first().and_then(|it| {
             if let Block::Paragraph(text) = it { prose::file_saved_after(text) } else { None }
         });
@@ -81,6 +84,21 @@ impl Reader<'_> {
                         .then(|| (name.to_owned(), "the prose names it, and a later command sends it"))
                 }),
         }
+    }
+
+    /// Its file, where several manifests stand before one block that sends as many new files.
+    fn sent_in_order<'a>(&self, ahead: &'a [Block]) -> Option<&'a str> {
+        let section = ahead.iter().take_while(|it| matches!(it, Block::Paragraph(_) | Block::Code(_)));
+        let (later, commands) = section
+            .filter_map(Block::code)
+            .take(MOST_FILES_IN_ORDER)
+            .enumerate()
+            .find(|(_, code)| !shape::is_whole_manifest(&code.text))?;
+        let is_new = |name: &&str| !self.files.contains(plain(name)) && !self.is_given(name);
+        let new: IndexSet<&str> = sent_files(&commands.text).filter(is_new).collect();
+        // With no other manifest beside it, a fence is the first file that is sent.
+        let is_of_several = later > 0 || self.readings.last().is_some_and(|it| it.role == FenceRole::File);
+        (is_of_several && new.len() == later + 1 && first_sent(&commands.text).is_some()).then(|| new[0])
     }
 
     /// A reader copies it under its own name, or under the one that a command goes on to use.

@@ -52,6 +52,8 @@ pub fn usual_prompt(line: &str) -> Option<Prompt<'_>> {
     }
     let found = PROMPT.captures(line)?;
     let (mark, typed) = line.split_at(found.get_match().end());
+    // A terminal shows its prompt again when a line is pasted with it.
+    let typed = typed.strip_prefix(mark.trim_start()).unwrap_or(typed);
     let program = found
         .name("program")
         .map(|it| Login::Program(it.as_str().trim_end_matches(['>', '#', '=']).to_owned()));
