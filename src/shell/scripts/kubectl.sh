@@ -75,8 +75,12 @@ relay_answers() {
 point_at_the_relay() {
   local cluster server
   [[ $folder/relay.kubeconfig -nt $folder/relay ]] && return
-  [[ -s $folder/cluster ]] || own_call config view --minify --kubeconfig "$folder/lab.kubeconfig" \
-    -o 'jsonpath={.clusters[0].cluster.server} {.clusters[0].name}' >"$folder/cluster"
+  # A call beside this one must not find the file empty, or no call of the step would reach the relay.
+  [[ -s $folder/cluster ]] || {
+    own_call config view --minify --kubeconfig "$folder/lab.kubeconfig" \
+      -o 'jsonpath={.clusters[0].cluster.server} {.clusters[0].name}' >"$folder/cluster.$$" &&
+      mv "$folder/cluster.$$" "$folder/cluster"
+  } || return
   read -r server cluster <"$folder/cluster"
   server=${server#*://}
   (
