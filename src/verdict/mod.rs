@@ -10,6 +10,7 @@ mod failure;
 mod history;
 mod inputs;
 mod manifests;
+mod missed;
 mod observed;
 mod output;
 mod reach;
@@ -23,14 +24,11 @@ pub use self::{
     history::{PageFile, PageHistory},
     observed::{Observed, lost_connection, printed_by},
 };
-use self::{failure::Failed, output::Comparison};
+use self::{failure::Failed, observed::EMPTY_LIST, output::Comparison};
 use crate::{
     base::text::{self, pattern},
-    compare::output::{is_gap, shows_error},
-    model::{
-        Code, Outcome, Reason, Receipt, Scope,
-        exercise::{Failing, Shown},
-    },
+    compare::output::shows_error,
+    model::{Code, Outcome, Reason, Scope, evidence::Access, exercise::Failing},
 };
 
 pub struct Judged {
@@ -63,7 +61,7 @@ pub fn judge(case: &Case) -> Judged {
     let outcome = of_earlier_table.unwrap_or_else(|| outcome(case, failed.as_ref(), comparison.as_ref()));
     let reason = outcome.reason();
     let is_refused = reason.is_some_and(|it| matches!(it.code, Code::Refused | Code::NotServed));
-    let (missed, root) = missed_scopes(case, failed.is_some(), &outcome);
+    let (missed, root) = missed::of(case, failed.is_some(), &outcome);
     let compared = comparison.and_then(Result::ok);
     // Rewriting the page must not write down what only this lab shows.
     let is_stale = compared.as_ref().is_some_and(|it| it.has_only_findings(case))
@@ -98,9 +96,15 @@ fn outcome(case: &Case, failed: Option<&Failed>, comparison: Option<&Result<Comp
         Some(_) if matches && (expects_failure(case) || output::shows_the_complaint(case)) => Outcome::Held,
         Some(failed) => of_failure(case, failed, comparison),
         None if case.lacks_kubelet() && !case.has_verb(&["wait"]) => {
-            Code::NeedsKubelet.because("it needs a running pod").into()
+            let is_empty =
+                |it: &&Access| it.resource == "pods" && it.selector.is_some() && it.objects.is_empty();
+            let shows_lines = case.stated.output.as_ref().is_some_and(|it| !it.text.starts_with(EMPTY_LIST));
+            match case.requests().iter().find(is_empty).filter(|_| shows_lines && case.has_verb(&["logs"])) {
+                Some(list) => differences::of_empty_list(case, list).into(),
+                None => Code::NeedsKubelet.because("it needs a running pod").into(),
+            }
         }
-        None if expects_failure(case) && case.failure.is_none() => {
+        None if expects_failure(case) && case.failure.is_none() && !has_handled_failure(case) => {
             let excuse = inputs::lacking(case)
                 .or_else(|| admission::missed_write(case))
                 .or_else(|| case.missed_write())
@@ -122,9 +126,19 @@ fn of_failure(case: &Case, failed: &Failed, comparison: Option<&Result<Compariso
         return finding.into();
     }
     // A flag or an API that is gone, or something that this lab lacks, is not the failure that the page means.
+    let is_only_in_words = comparison.is_none() && case.stated.failing != Failing::Ruled;
+    let is_malformed = ["unknown field", "error parsing"].iter().any(|it| case.run.stderr.contains(it));
     let could_be_meant = match reason.code {
-        Code::Refused if comparison.is_none() && case.stated.failing == Failing::Hinted => {
-            !case.run.stderr.contains("unknown field") && !case.run.stderr.contains("error parsing")
+        Code::Refused if is_only_in_words && is_malformed => match case.stated.failing {
+            Failing::Announced if !output::is_quoted_error(case) => {
+                let detail =
+                    "its manifest is malformed, and the page shows no error to tell whether it means that";
+                return Code::Undecided.because(detail).into();
+            }
+            failing => failing != Failing::Hinted,
+        },
+        Code::WrongName if is_only_in_words => {
+            !absent::misspells_a_name(case) || output::is_quoted_error(case)
         }
         Code::Refused | Code::CommandFailed | Code::WrongName | Code::OtherTool | Code::LeftOver => true,
         Code::BadUsage
@@ -174,90 +188,22 @@ fn complaint(stderr: &str) -> String {
     if from_error.is_empty() { text::tail(stderr, 2).replace('\n', " ") } else { from_error.join(" ") }
 }
 
+/// Whether a kubectl failed, and `||` or a look at `$?` kept the command from failing with it.
+fn has_handled_failure(case: &Case) -> bool {
+    case.observed.kubectl_runs.iter().any(|run| run.exit == Some(1)) && shows_error(&case.run.stderr)
+}
+
 fn expects_failure(case: &Case) -> bool {
     // What these print is somebody else's words.
-    let quotes =
-        case.has_verb(&["logs", "describe"]) || case.syntax.calls.iter().any(|call| call.program == "cat");
+    let quotes = case.has_verb(&["logs", "describe"])
+        || case.syntax.calls.iter().any(|call| call.program == "cat")
+        || (case.run.command.contains(".message}") && case.run.stderr.is_empty());
     let is_error =
         |text: &str| shows_error(text) && (!quotes || text.trim_start().starts_with("Error from server"));
     match &case.stated.output {
         Some(shown) => case.stated.failing == Failing::Ruled || is_error(&shown.text),
         None => case.stated.failing >= Failing::Announced,
     }
-}
-
-fn missed_scopes(case: &Case, has_failed: bool, outcome: &Outcome) -> (Vec<Scope>, Option<Reason>) {
-    let would_write = || scope::of_command(case.syntax, case.history);
-    let of_the_shell = || scope::of_the_shell(case.syntax);
-    let root = inputs::lacking(case).filter(|it| it.after.is_some());
-    let of_saved_objects = lacking_in_saved_value(case);
-    match outcome.reason() {
-        // The other way has done the same, unless the server has refused the difference.
-        Some(reason)
-            if reason.code == Code::Alternative && case.requests().iter().all(|it| it.status != 422) =>
-        {
-            (Vec::new(), None)
-        }
-        Some(reason) if has_failed || case.lacks_kubelet() => {
-            let writes_nothing = is_meant_to_write_nothing(case);
-            let refused = case.requests().iter().filter(|it| it.refusal.is_some() && it.status != 409);
-            let refused = refused.filter(|it| (it.writes() && !writes_nothing) || it.status == 404);
-            // What was looked for in vain is missing for later commands too, and is told only once.
-            let absent = refused.filter_map(|it| {
-                Some(Scope::Objects { resource: it.resource.clone(), name: Some(it.object()?.to_owned()) })
-            });
-            let was_written = |scope: &Scope| {
-                let is_it = |it: &&crate::model::evidence::Access| matches!(scope, Scope::Objects { resource, name } if *resource == it.resource && name.as_deref() == it.object());
-                case.requests().iter().filter(is_it).any(|it| it.writes() && it.status < 300)
-            };
-            let meant = if writes_nothing { of_the_shell() } else { would_write() };
-            // A write that went on without the result of a `$(...)` has written something else.
-            let lacked_a_value = case.failure.is_none() && case.run.command.contains("$(");
-            let missed = meant.into_iter().chain(absent).filter(|it| lacked_a_value || !was_written(it));
-            (missed.collect(), Some(reason.clone()))
-        }
-        // It ran on something that was not as the page means it, so what it wrote is not either.
-        _ if root.is_some() => (scope::narrowed(would_write(), case.requests()), root),
-        _ if !case.observed.empty_variables.is_empty() && case.syntax.calls_kubectl() => (
-            case.observed.empty_variables.iter().cloned().map(Scope::Variable).collect(),
-            warnings::why_empty(case),
-        ),
-        // The file or the variable lacks what the objects lack.
-        _ if of_saved_objects.is_some() => (of_the_shell(), of_saved_objects),
-        // A reader would have watched on, until what the page goes on to use was there.
-        Some(reason) if case.cut.is_some() && reason.code == Code::Timing => (
-            case.subjects()
-                .into_iter()
-                .map(|it| Scope::Objects { resource: it.resource, name: None })
-                .collect(),
-            None,
-        ),
-        _ => (Vec::new(), None),
-    }
-}
-
-/// Whether the page shows kubectl's write refused, and no part of it done.
-fn is_meant_to_write_nothing(case: &Case) -> bool {
-    let may_be_done = |line: &str| Receipt::of(line).is_some() || is_gap(line);
-    let shows_only_refusal = |it: &Shown| shows_error(&it.text) && !it.text.lines().any(may_be_done);
-    case.syntax.calls.iter().all(|call| call.program == "kubectl")
-        && !case.syntax.needs_running_pods()
-        && case.stated.output.as_ref().is_some_and(shows_only_refusal)
-}
-
-/// Why a file or a variable that a read fills may lack what the author's had.
-fn lacking_in_saved_value(case: &Case) -> Option<Reason> {
-    if case.requests().iter().any(|it| it.writes()) {
-        return None;
-    }
-    if case.syntax.written_files.is_empty() {
-        // Only a state differs by the lab. A name, such as a node's, serves as well as the author's.
-        let picks_phase = !case.syntax.assigned.is_empty() && case.run.command.contains(".phase");
-        return picks_phase.then(|| differences::of_picked_fields(case)).flatten();
-    }
-    // A filter may name a field in order to drop it.
-    let is_unfiltered = case.syntax.calls.iter().all(|call| ["kubectl", "base64"].contains(&&*call.program));
-    case.missed_write().or_else(|| differences::of_picked_fields(case).filter(|_| is_unfiltered))
 }
 
 impl From<Outcome> for Judged {

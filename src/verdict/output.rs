@@ -133,7 +133,8 @@ fn is_of_another_command(case: &Case, comparison: &Comparison) -> bool {
         && Receipt::fills(&case.run.stdout);
     let shown = comparison.shown.text.trim();
     let could_be_its_answer = Receipt::fills(shown) || output::shows_error(shown);
-    only_confirms && !could_be_its_answer && !shares_a_word(comparison)
+    let is_one_value = !shown.contains([' ', '\n', '/']);
+    only_confirms && !could_be_its_answer && (is_one_value || !shares_a_word(comparison))
 }
 
 fn shares_a_word(comparison: &Comparison) -> bool {

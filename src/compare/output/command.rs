@@ -29,6 +29,12 @@ impl<'a> Command<'a> {
         let gets = has(&["kubectl", "k"]) && has(&["get"]) && !has(&["exec", "--raw"]);
         let picks_columns = text.contains("custom-columns");
         let prints_yaml = format("yaml") || has(&["kustomize", "view", "yq"]);
+        // A closing `echo` only ends the line of a value.
+        let printing = text
+            .trim_end()
+            .trim_end_matches(['"', '\'', ' '])
+            .strip_suffix("echo")
+            .map_or(text, |it| it.trim_end_matches([' ', ';', '&', '\n']));
         let prints_json = format("json") || has(&["jq"]);
         Command {
             lists: gets && picks.is_none() && !picks_columns && !prints_yaml && !prints_json,
@@ -39,7 +45,7 @@ impl<'a> Command<'a> {
             prints_json,
             watches: gets && has(&["-w", "--watch", "--watch-only", "watch"]),
             sorts: has(&["--sort-by"]),
-            is_several: text.replace("\\\n", " ").trim().contains([';', '\n']) || text.contains("&&"),
+            is_several: printing.replace("\\\n", " ").trim().contains([';', '\n']) || printing.contains("&&"),
             picked_key: picks.and_then(|(_, path)| last_key(path)),
         }
     }

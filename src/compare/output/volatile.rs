@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, net::Ipv6Addr, ops::Range, sync::LazyLock};
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::{
+    Context,
     command::{Sets, key_of_column},
     judge::Comparer,
     lines::{lines, words},
@@ -87,6 +88,7 @@ static RULES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
         ),
         (Kind::Token, r"(?:^|token[ =:]+)([a-z0-9]{6}\.[a-z0-9]{16})\b".to_owned()),
         (Kind::Time, format!(r"(?:\b|[IWEF])({TIME})")),
+        (Kind::Time, format!(r"\b(?:exp|iat|nbf|warnafter){is}(\d{{10}})\b")),
         (Kind::Uid, format!(r"\b({UID})\b")),
         (Kind::Digest, format!(r"(?:sha256:|://|\bid |ID{is})([0-9a-f]{{32,64}})\b")),
         (Kind::ResourceVersion, format!(r"(?i:resource[ _-]?version){is}(\d+)\b")),
@@ -125,7 +127,7 @@ static SHOWN_SHAPES: LazyLock<Vec<(Kind, Regex)>> = LazyLock::new(|| {
     let shapes = [
         (Kind::Age, format!(r"\d+(?:sec|min|hr)s?|[xX]+[smhd]|{AGE}(?: +\(x\d+ over {AGE}\))?")),
         (Kind::Ago, format!(r"(?: +\({AGE} ago\))?")),
-        (Kind::Time, TIME.to_owned()),
+        (Kind::Time, format!(r"{TIME}|1\d{{9}}\b")),
         (Kind::Uid, UID.replace("F]", "FxX]")),
         (Kind::ResourceVersion, r"\d+".to_owned()),
         (Kind::Size, r"\d+".to_owned()),
@@ -304,7 +306,11 @@ fn candidates(judge: &Comparer, text: &str, value: &str, place: ValuePlace) -> V
         let ranges = rule.captures_iter(text.as_bytes()).filter_map(|groups| Some(groups.get(1)?.range()));
         found.extend(ranges.filter(|range| is_assigned(*kind, text, range)).map(|range| (*kind, range)));
     }
-    for (_, kind, shape) in PICKED.iter().filter(|(field, ..)| judge.context.command.contains(field)) {
+    let Context { command, set_by_page, .. } = judge.context;
+    // A variable may carry the value from an earlier command.
+    let is_picked =
+        |field: &str| command.contains(field) || (command.contains('$') && set_by_page.contains(field));
+    for (_, kind, shape) in PICKED.iter().filter(|(field, ..)| is_picked(field)) {
         found.extend(shape.find_iter(text.as_bytes()).map(|it| (*kind, it.range())));
     }
     if !matches!(place, ValuePlace::Column("ROLES") | ValuePlace::Field("Roles")) {

@@ -73,6 +73,11 @@ impl Syntax {
         self.is_valid && !self.has_side_effects && self.calls.iter().all(Call::only_reads)
     }
 
+    /// Whether it has a `test`, so that a value may decide what it prints or whether it fails.
+    pub fn tests_a_value(&self) -> bool {
+        self.calls.iter().any(|call| ["test", "["].contains(&&*call.program))
+    }
+
     /// Whether nothing in it but the shell's own kubectl could ask the API server anything.
     pub fn has_no_other_client(&self) -> bool {
         const LOCAL: [&str; 14] = [

@@ -52,6 +52,22 @@ pub fn are_alike(one: &str, other: &str) -> bool {
         || (head(one).is_some() && head(one) == head(other))
 }
 
+/// The page's standing object whose name is this one but for a slip. Other digits make it another object.
+fn misspelt<'a>(case: &Case<'a>, resource: &str, name: &str) -> Option<&'a MadeObject> {
+    let digits = |name: &str| name.replace(|c: char| !c.is_ascii_digit(), "");
+    let is_slip = |own: &str| {
+        let distance = strsim::damerau_levenshtein(own, name);
+        (1..=(name.len() / 6).min(2)).contains(&distance) && digits(own) == digits(name)
+    };
+    let standing = case.history.made.iter().filter(|it| it.resource == resource && !it.is_deleted());
+    standing.rev().find(|it| is_slip(&it.name)).filter(|_| case.page_mentions(name) == 0)
+}
+
+pub fn misspells_a_name(case: &Case) -> bool {
+    let mut missing = case.requests().iter().filter(|it| it.status == 404);
+    missing.any(|it| it.object().is_some_and(|name| misspelt(case, &it.resource, name).is_some()))
+}
+
 pub fn object(case: &Case, resource: &str, namespace: Option<&str>, name: &str) -> Reason {
     let history = case.history;
     let missed = || {
@@ -101,6 +117,7 @@ pub fn object(case: &Case, resource: &str, namespace: Option<&str>, name: &str) 
         }
         _ if (is_of_the_setup(resource, namespace) || is_named_by_the_setup(resource, name))
             && maker.is_none()
+            && misspelt(case, resource, name).is_none()
             && !history.only_shows(resource, name) =>
         {
             return case

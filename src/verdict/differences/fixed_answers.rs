@@ -13,7 +13,7 @@ pub fn misquotes_empty_list(difference: &Difference) -> bool {
     shared == 2 && observed.as_ref().is_some_and(|it| it.starts_with(EMPTY_LIST))
 }
 
-/// Whether it prints just the label or the context that the page has set, which no cluster's set-up explains.
+/// Whether it prints just the label, the context or the namespace that the page has set, which no cluster's set-up explains.
 pub fn prints_what_the_page_set(case: &Case) -> bool {
     let (value, page) = (case.run.stdout.trim(), case.context.set_by_page);
     let is_label = |path: &Vec<String>| match &path[..] {
@@ -23,9 +23,17 @@ pub fn prints_what_the_page_set(case: &Case) -> bool {
         _ => false,
     };
     let context = page.rsplit_once(" use-context ").and_then(|(_, rest)| rest.split_whitespace().next());
-    case.syntax.is_lone_call
-        && (paths::picked(case).iter().any(is_label)
-            || case.run.command.ends_with(" current-context") && context == Some(value))
+    let is_its_namespace = |name: &str| {
+        page.lines().any(|it| it.contains(" set-context ") && it.split([' ', '=']).any(|word| word == name))
+    };
+    let prints_namespace = case.has_verb(&["config"])
+        && !value.contains('\n')
+        && value.rsplit(' ').next().is_some_and(is_its_namespace)
+        && case.run.command.contains("namespace");
+    prints_namespace
+        || case.syntax.is_lone_call
+            && (paths::picked(case).iter().any(is_label)
+                || case.run.command.ends_with(" current-context") && context == Some(value))
 }
 
 /// Whether a line of `version` or `cluster-info` differs in more than its versions and addresses.

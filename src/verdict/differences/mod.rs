@@ -19,7 +19,10 @@ use self::{
     setup::of_setup,
     writers::{CUSTOM, When, Writer},
 };
-pub use self::{rows::of_empty_list, setup::of_kubeconfig};
+pub use self::{
+    rows::{of_empty_list, of_state_filter},
+    setup::of_kubeconfig,
+};
 use super::{
     admission,
     case::{Case, Subject, api_request},
@@ -47,6 +50,7 @@ pub fn judge(case: &Case, shown: &str, differences: &[Difference]) -> Vec<(Diffe
     let of_all = inputs::lacking(case)
         .or_else(|| rows::of_state_filter(case))
         .or_else(|| rows::of_count(case))
+        .or_else(|| of_picked_fields(case).filter(|_| case.syntax.tests_a_value()))
         .or_else(|| is_conditional.then(|| Code::Alternative.because("the page shows it for one case only")));
     let renamed = |line: usize| {
         let name =

@@ -2,7 +2,7 @@
 
 use super::{
     Excuse, of_each, paths,
-    writers::{self, POD_STATES, Writer, is_one_of},
+    writers::{self, POD_STATES, Values, Writer, is_one_of},
 };
 use crate::{
     model::{Code, Reason, bash::Call, builtin, evidence::Access},
@@ -68,7 +68,9 @@ pub fn missing(case: &Case, row: &str) -> Excuse {
             .is_some_and(|made| made.resource != "serviceaccounts" || resource == "secrets");
         let is_listed = case.requests().iter().any(|it| it.objects.iter().any(|it| it == name));
         let of_pods = || absent::for_want_of_running_pods(case, resource, name);
-        if let Some(reason) = of_any_row(case, subject).or_else(of_pods) {
+        if let Some(reason) =
+            of_any_row(case, subject).or_else(of_pods).or_else(|| still_ending(case, subject))
+        {
             return Some(reason);
         }
         let reason = match absent::object(case, resource, namespace.as_deref(), name) {
@@ -84,6 +86,15 @@ pub fn missing(case: &Case, row: &str) -> Excuse {
     let subjects = subjects_of(case, row);
     let known = subjects.iter().find_map(|it| of_any_row(case, it));
     known.or_else(|| of_each(subjects.iter().map(of_subject)))
+}
+
+/// No command waits for the pods that a controller deletes, so a reader may still see them.
+fn still_ending(case: &Case, Subject { resource, name, .. }: &Subject) -> Excuse {
+    let name = name.as_deref()?;
+    case.history.maker_of(resource, name).filter(|owner| resource == "pods" && owner.resource != "pods")?;
+    let is_ending = |row: &str| row.contains(name) && row.contains(" Terminating");
+    let detail = || format!("the page shows `{name}` while it is still ending");
+    case.stated.output.as_ref()?.text.lines().any(is_ending).then(|| Code::Timing.because(detail()))
 }
 
 /// A row that the server lists, and the page leaves out.
@@ -115,8 +126,10 @@ fn left_over(case: &Case, Subject { resource, name, .. }: &Subject) -> Excuse {
 pub fn of_state_filter(case: &Case) -> Excuse {
     let filters =
         case.syntax.calls.iter().filter(|call| call.program.ends_with("grep") || call.program == "awk");
-    let mut words =
-        filters.flat_map(|call| &call.arguments).flat_map(|it| it.split(|c: char| !c.is_alphanumeric()));
+    let names_state = |pattern: &String| {
+        Values::Ratio.allow(pattern, None)
+            || pattern.split(|c: char| !c.is_alphanumeric()).any(|it| is_one_of(it, POD_STATES))
+    };
     let lists_pods = case.requests().iter().any(|it| it.resource == "pods" && !it.objects.is_empty());
     // kubectl lists nothing if no object has the field to sort by.
     let sorts_by_status = |call: &Call| {
@@ -126,7 +139,7 @@ pub fn of_state_filter(case: &Case) -> Excuse {
     };
     let lacks_sort_key =
         case.run.stderr.starts_with(EMPTY_LIST) && case.kubectl_calls().iter().any(sorts_by_status);
-    let picks_state = lacks_sort_key || words.any(|word| is_one_of(word, POD_STATES));
+    let picks_state = lacks_sort_key || filters.flat_map(|call| &call.arguments).any(names_state);
     (lists_pods && !case.lab.abilities.kubelet && picks_state)
         .then(|| Code::NeedsKubelet.because("it picks pods by their state"))
 }
@@ -135,7 +148,8 @@ pub fn of_state_filter(case: &Case) -> Excuse {
 pub fn of_count(case: &Case) -> Excuse {
     let programs = case.syntax.calls.iter().map(|call| call.program.as_str());
     let list = case.requests().iter().find(|it| it.name.is_none() && !it.writes());
-    let list = list.filter(|_| programs.eq(["kubectl", "wc"]))?;
+    let counter = if case.run.command.contains(".items | length") { "jq" } else { "wc" };
+    let list = list.filter(|_| programs.eq(["kubectl", counter]))?;
     let by_state = list.selector.as_ref().is_some_and(|it| it.contains("status.phase"));
     match list.objects.is_empty() {
         _ if list.resource == "pods" && by_state && !case.lab.abilities.kubelet => {

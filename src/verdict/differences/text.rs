@@ -144,7 +144,10 @@ fn has_row(case: &Case, difference: &Difference) -> bool {
 
 /// Each word that the server did not print must be one that a picked field's writer could have.
 fn of_words(case: &Case, subjects: &[Subject], shown: &str, observed: &str) -> Excuse {
-    let joins_fields = |c: char| ",:;/=|".contains(c) && case.run.command.contains(&format!("}}{c}{{"));
+    let joins_fields = |c: char| {
+        ",:;/=|".contains(c)
+            && [format!("}}{c}{{"), format!("{{\"{c}\"}}")].iter().any(|it| case.run.command.contains(it))
+    };
     let parts = |c: char| c == ' ' || joins_fields(c);
     let observed = observed.replace(NO_VALUE, "");
     let (words, mut real): (Vec<&str>, Vec<&str>) =
@@ -171,7 +174,9 @@ fn of_words(case: &Case, subjects: &[Subject], shown: &str, observed: &str) -> E
         let replaced = real.iter().find(|word| !words.contains(word) && real.len() >= words.len()).copied();
         let strays = words.iter().filter(|word| !real.iter().any(|it| is_same(word, it)));
         // A value that is missing may equal one that is there.
-        let missing = words.last().filter(|_| words.len() > real.len() && strays.clone().next().is_none());
+        let count = |all: &[&str], word: &str| all.iter().filter(|it| **it == word).count();
+        let missing = words.iter().rfind(|word| count(&words, word) > count(&real, word));
+        let missing = missing.filter(|_| words.len() > real.len() && strays.clone().next().is_none());
         of_each(strays.chain(missing).map(|word| of_picked(case, subjects, &picked, word, replaced)))
     }
 }

@@ -239,7 +239,8 @@ impl Values {
             Ipv6 => shown
                 .split([',', ' ', '"'])
                 .any(|it| it == "IPv6" || it.parse::<std::net::Ipv6Addr>().is_ok()),
-            Words(words) => is_one_of(shown, words),
+            // No kubelet gets a pod that has a gate.
+            Words(words) => is_one_of(shown, words) && observed != Some("SchedulingGated"),
             Filling => observed.is_none_or(|it| {
                 ["", "{}", "[]", "null", "<none>", "<pending>", "<unset>", "0"].contains(&it.trim())
             }),

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::{
-    base::text::is_among,
     model::{Code, Reason, Scope, ShellPlace, bash, builtin, journal::Missing},
     verdict::{absent, case::Case, differences, inputs, pattern},
 };
@@ -129,10 +128,12 @@ fn unexplained(case: &Case) -> Reason {
         ))
     });
     // What kubectl passed on may have lacked something.
-    let is_test = case.syntax.calls.iter().any(|call| is_among(&call.program, "test [ [["));
     let of_input = || {
-        let of_kubeconfig = || differences::of_kubeconfig(case).filter(|_| is_test);
-        case.missed_write().or_else(|| differences::of_picked_fields(case)).or_else(of_kubeconfig)
+        let of_kubeconfig = || differences::of_kubeconfig(case).filter(|_| case.syntax.tests_a_value());
+        case.missed_write()
+            .or_else(|| differences::of_picked_fields(case))
+            .or_else(|| differences::of_state_filter(case))
+            .or_else(of_kubeconfig)
     };
     let is_shortened =
         case.syntax.calls.iter().flat_map(|call| &call.arguments).any(|word| word.contains("..."));

@@ -6,6 +6,8 @@ mod clusters;
 mod commands;
 mod excerpts;
 mod missed_writes;
+mod prose;
+mod scripts;
 mod sentences;
 mod values;
 mod waits;

@@ -26,7 +26,7 @@ static WILL_FAIL: LazyLock<Regex> = LazyLock::new(|| {
 });
 static MAY_FAIL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)\b((will|should|would|must|to) fail|fails|(is|are|be|gets?|was) (rejected|denied|refused|forbidden)|rejects|refuses|denies|",
+        r"(?i)\b((will|should|would|must|to) fail|fails|(is|are|be|gets?|was) (rejected|denied|refused|forbidden)|rejects|refuses|denies|blocks|prevents|",
         r"(gets?|sees?|receives?|returns?|results? in|throws?|expect|with|gives?) (an?|the following|this) (\w+ )?error|",
         r"errors? (will|should) (occur|appear|be \w+)|",
         r"(is|are|be) not (be )?(allowed|permitted|created)|(cannot|can't|won't|will not) (be )?(creat|delet|updat|chang|work|access)\w*|(try|attempt) to)\b|",
@@ -39,6 +39,8 @@ static TRIES: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)\b((try|attempt) to (\w+ )?(break|exceed|violate)|attempt to|should fail|observe the error)\b",
     )
 });
+static CONDITION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b(fails?|rejected|denied|refused)\b[^,.;]*\b(if|unless|when|until)\b"));
 static EMPHASIS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b_+|_+\b"));
 static IS_GONE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -95,6 +97,7 @@ pub fn mark(entries: &mut [Entry], code: &Code, (lead, before, after): (&str, &s
     let next = sentences(after).into_iter().take(1).filter(is_plain).filter(|it| !it.ends_with(':'));
     let around: Vec<&str> = last_two.iter().copied().chain(next).collect();
     let count = entries.len();
+    let is_sure = |texts: &[&str]| says(&WILL_FAIL, texts) && !says(&CONDITION, texts);
     let (lines, mut previous_end): (Vec<&str>, _) = (code.text.lines().collect(), code.first_line);
     let (mut follows_output, mut is_another_way) = (false, false);
     for entry in entries {
@@ -109,9 +112,7 @@ pub fn mark(entries: &mut [Entry], code: &Code, (lead, before, after): (&str, &s
         follows_output = shown_end.is_some();
         previous_end = previous_end.max(entry.lines.end).max(shown_end.unwrap_or_default());
         let failing = match () {
-            () if says(&WILL_FAIL, &comments)
-                || (count == 1 && says(&WILL_FAIL, &last_two[..last_two.len().min(1)])) =>
-            {
+            () if is_sure(&comments) || (count == 1 && is_sure(&last_two[..last_two.len().min(1)])) => {
                 Failing::Announced
             }
             () if says(&MAY_FAIL, &comments)

@@ -39,7 +39,14 @@ impl Reader<'_> {
             || code.intent == Intent::Output;
         let is_announced =
             self.prose.announces_output() || (self.prose.foretells_output() && code.language().is_empty());
-        (looks_printed || (is_announced && !code.text.trim().is_empty()))
+        // A value has no shape, so only its place right after the command tells.
+        let follows_a_pick = self.awaiting(code).is_ok_and(|it| it.last().is_some_and(output::picks_values))
+            && UNTELLING.contains(&&*code.language())
+            && !code.is_unfenced
+            && kind.is_none()
+            && self.prose.0.len() <= 1
+            && commands::likeness_of(&code.text) < Likeness::Plausible;
+        (looks_printed || ((is_announced || follows_a_pick) && !code.text.trim().is_empty()))
             && !self.prose.supposes()
             && code.overrides.role != Some(Ruling::Skip)
             && !code.overrides.allowed.iter().any(|it| it.covers(crate::model::Code::UnplacedOutput))

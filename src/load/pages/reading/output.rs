@@ -90,10 +90,15 @@ pub fn prints(entry: &Entry) -> Prints {
     }
 }
 
+/// Whether it prints some values of an object, which may have any look.
+pub fn picks_values(entry: &Entry) -> bool {
+    ["template", "jsonpath"].iter().any(|it| entry.text.contains(it)) && prints(entry) > Prints::Nothing
+}
+
 fn only_looks_up(entry: &Entry) -> bool {
     let calls = Syntax::of(&entry.text).calls;
-    let is_plain = !entry.text.contains("template") && !entry.text.contains("jsonpath");
-    is_plain && matches!(&calls[..], [call] if matches!(call.kubectl()[..], ["get" | "describe", ..]))
+    !picks_values(entry)
+        && matches!(&calls[..], [call] if matches!(call.kubectl()[..], ["get" | "describe", ..]))
 }
 
 /// Why a fence is the output of these commands, or why not.
@@ -162,8 +167,8 @@ pub fn judge(
         && kind.is_none()
         && prints >= Prints::Anything
         && !prose.invites_to_run()
-        && !text.starts_with(['/', '-'])
-        && !text.starts_with("http")
+        && (commands.last().is_some_and(picks_values)
+            || !text.starts_with(['/', '-']) && !text.starts_with("http"))
     {
         Ok("it follows a command that prints, and is no command")
     } else {

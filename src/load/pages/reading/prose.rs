@@ -37,7 +37,7 @@ static EXCERPT: LazyLock<Regex> = LazyLock::new(|| {
 });
 static INVITES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)\b(run|execute|type|enter|try|by running)\b|\b(following|this|these) commands?\s*[:.]$|",
+        r"(?i)\b(run|execute|enter|try|by running)\b|(^|[,:)] |- |\b(to|and|then|now|you|can|just|please) )type\b|\b(following|this|these) commands?\s*[:.]$|",
         r"^([0-9]+[.)] |- )?((now|then|next|first|finally),? )?(to|verify|check|view|confirm|get|list|inspect|see|",
         r"display|print|show|watch|look|examine|make|ensure|use|install|start|create|delete|apply)\b|^commands?:?$"
     ))
@@ -61,7 +61,7 @@ static SUPPOSES: LazyLock<Regex> = LazyLock::new(|| {
 });
 static GOES_WELL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)^if [^,]*\b(succe\w*|valid|well|everything|all|correctly|properly|works|worked|(is|are|was|were|been) (available|enabled|running|ready|created|applied))\b",
+        r"(?i)^if (you|we) (look|check|inspect|examine|view|scroll)\b|^if [^,]*\b(succe\w*|valid|well|everything|all|correctly|properly|works|worked|(is|are|was|were|been) (available|enabled|running|ready|created|applied))\b",
     )
 });
 static NEGATES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^if [^,]*(\bnot\b|n't)"));
@@ -152,7 +152,8 @@ impl<'a> Prose<'a> {
 
     /// What follows is for the reader to write.
     pub fn asks_to_write(&self) -> bool {
-        AUTHORS.is_match(self.sentence()) && !NAMES_OUTPUT.is_match(self.paragraph())
+        AUTHORS.is_match(&self.sentence().replace("is now ", "is ").replace("are now ", "are "))
+            && !NAMES_OUTPUT.is_match(self.paragraph())
     }
 
     /// What follows would be seen if things were otherwise.
