@@ -25,7 +25,22 @@ pub fn cases() -> Cases {
     let pruned =
         ["$ kubectl delete pods --field-selector=status.phase!=Running", "$ kubectl label pod shop a=b"];
     let class = ["$ kubectl create priorityclass very-urgent", "$ kubectl get priorityclass very-urgnet"];
+    let gated =
+        r#"$ kubectl run shop --image=nginx --overrides='{"spec":{"schedulingGates":[{"name":"a"}]}}'"#;
+    let context = |shown: &str| {
+        let set = "$ kubectl config set-context --current --namespace=kube-public";
+        console(&[set]) + &console(&["$ kubectl config view --minify | grep namespace:", shown])
+    };
+    let condition = "$ UP=$(kubectl get deploy web -o jsonpath='{.status.conditions[0].status}')";
     vec![
+        (
+            console(&[gated]) + &console(&["$ kubectl get pod shop", "NAME   STATUS\nshop   Running"]),
+            "output-differs",
+        ),
+        (context("namespace: kube-public"), ""),
+        (context("namespace: staging"), "output-differs"),
+        (of_web(&[condition]) + &console(&["$ echo $UP", "Unknown"]), "after-missed-write"),
+        (console(&[r#"$ date '+{"exp": %s}'"#, r#"{"exp": 1767229200}"#]), ""),
         (port("PORT=31234"), ""),
         (port("PORT=80"), "output-differs"),
         (of_web(&[summary, "1 of 1 ready"]), "needs-kubelet"),
