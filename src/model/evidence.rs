@@ -167,6 +167,10 @@ impl Access {
         self.api_version.split_once('/').map_or("", |(group, _)| group)
     }
 
+    pub fn selects_by_phase(&self) -> bool {
+        self.selector.as_ref().is_some_and(|it| it.contains("status.phase"))
+    }
+
     /// Whether it asks to change what is stored. A review, a token and an `exec` are posted, and store nothing.
     pub fn writes(&self) -> bool {
         let stores = self

@@ -66,9 +66,7 @@ pub fn of(case: &Case, has_failed: bool, outcome: &Outcome) -> (Vec<Scope>, Opti
 }
 
 fn deletes_by_phase(case: &Case) -> bool {
-    let is_by_phase = |it: &Access| {
-        it.verb == ApiVerb::List && it.selector.as_ref().is_some_and(|it| it.contains("status.phase"))
-    };
+    let is_by_phase = |it: &Access| it.verb == ApiVerb::List && it.selects_by_phase();
     !case.lab.abilities.kubelet && case.has_verb(&["delete"]) && case.requests().iter().any(is_by_phase)
 }
 

@@ -29,13 +29,13 @@ impl<'a> Command<'a> {
         let gets = has(&["kubectl", "k"]) && has(&["get"]) && !has(&["exec", "--raw"]);
         let picks_columns = text.contains("custom-columns");
         let prints_yaml = format("yaml") || has(&["kustomize", "view", "yq"]);
+        let prints_json = format("json") || has(&["jq"]);
         // A closing `echo` only ends the line of a value.
         let printing = text
             .trim_end()
             .trim_end_matches(['"', '\'', ' '])
             .strip_suffix("echo")
             .map_or(text, |it| it.trim_end_matches([' ', ';', '&', '\n']));
-        let prints_json = format("json") || has(&["jq"]);
         Command {
             lists: gets && picks.is_none() && !picks_columns && !prints_yaml && !prints_json,
             picks_columns,

@@ -50,7 +50,7 @@ pub fn judge(case: &Case, shown: &str, differences: &[Difference]) -> Vec<(Diffe
     let of_all = inputs::lacking(case)
         .or_else(|| rows::of_state_filter(case))
         .or_else(|| rows::of_count(case))
-        .or_else(|| of_picked_fields(case).filter(|_| case.syntax.tests_a_value()))
+        .or_else(|| case.syntax.tests_a_value().then(|| of_picked_fields(case))?)
         .or_else(|| is_conditional.then(|| Code::Alternative.because("the page shows it for one case only")));
     let renamed = |line: usize| {
         let name =

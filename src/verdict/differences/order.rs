@@ -16,11 +16,8 @@ pub fn judge(case: &Case, difference: &Difference) -> Excuse {
     let key = calls.iter().find_map(|call| call.value_of(&["--sort-by"])).map(paths::steps);
     let varies = |step: &String| step.ends_with("Timestamp") || VARYING_KEYS.contains(&step.as_str());
     // The server lists by name, and that order decides between equal keys.
-    let rows = [&difference.shown].into_iter().chain(&difference.observed);
-    let has_generated_names = rows
-        .map(|row| row.split([' ', '-']).any(reach::looks_generated))
-        .reduce(|one, other| one && other)
-        .unwrap_or_default();
+    let mut rows = [&difference.shown].into_iter().chain(&difference.observed);
+    let has_generated_names = rows.all(|row| row.split([' ', '-']).any(reach::looks_generated));
     if key.iter().flatten().any(varies) || has_generated_names {
         return Some(Code::Timing.because("the order of these rows changes from run to run"));
     }

@@ -150,9 +150,8 @@ pub fn of_count(case: &Case) -> Excuse {
     let list = case.requests().iter().find(|it| it.name.is_none() && !it.writes());
     let counter = if case.run.command.contains(".items | length") { "jq" } else { "wc" };
     let list = list.filter(|_| programs.eq(["kubectl", counter]))?;
-    let by_state = list.selector.as_ref().is_some_and(|it| it.contains("status.phase"));
     match list.objects.is_empty() {
-        _ if list.resource == "pods" && by_state && !case.lab.abilities.kubelet => {
+        _ if list.resource == "pods" && list.selects_by_phase() && !case.lab.abilities.kubelet => {
             Some(Code::NeedsKubelet.because("it picks pods by their state"))
         }
         _ if list.selector.is_none() && case.syntax.calls[0].has_any(&["-A", "--all-namespaces"]) => {

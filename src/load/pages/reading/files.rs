@@ -43,7 +43,7 @@ impl Reader<'_> {
         }
         // With `managedFields`, it is a picture of a stored object.
         let is_manifest = shape::is_whole_manifest(&code.text) && !code.text.contains("  managedFields:");
-        let sent = self.sent_in_order(ahead).or_else(|| sent_next(ahead, 0)).filter(|_| is_manifest);
+        let sent = is_manifest.then(|| self.sent_in_order(ahead).or_else(|| sent_next(ahead, 0))).flatten();
         let after = ahead.first().and_then(|it| {
             if let Block::Paragraph(text) = it { prose::file_saved_after(text) } else { None }
         });
